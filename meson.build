@@ -1,12 +1,12 @@
 project('reach', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
-soversion = '0'
+soversion = '1'
 
 add_project_arguments(
   '-D_GNU_SOURCE',

@@ -22,6 +22,17 @@ def make_video(path, *options, size="160x120", seconds=1):
     return path
 
 
+def make_reach(path, distance=45):
+    """A patch crosses a still ground once, in 0.8 s."""
+    ffmpeg(
+        "-filter_complex",
+        "testsrc2=size=36x36,loop=-1:1[hand]; mandelbrot=size=160x120:rate=15,loop=-1:1[ground];"
+        f"[ground][hand]overlay=x='62-{distance}*cos(PI*clip((t-0.3)/0.8,0,1))':y=42:format=yuv444",
+        *("-t", 1.4, "-pix_fmt", "yuv420p", path),
+    )
+    return Path(path).read_bytes()
+
+
 def set_matrix(source, target, degrees, mirror=False):
     """Has players turn an MP4 clockwise, after any mirroring. FFmpeg's option varies by release."""
     cos, sin = {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}[degrees]

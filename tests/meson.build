@@ -74,21 +74,20 @@ environment = {
   'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
 }
 suites = {
-  'command': [have_video, [
-    'usage', 'video', 'labels', 'limits', 'report', 'batch', 'study', 'bundled', 'layout',
-  ]],
-  'reference': [have_reference, [
-    'network', 'vision', 'checkpoints', 'verify', 'public', 'phones', 'motion', 'statistics',
-    'training',
-  ]],
-  'data': [have_reference and get_option('data') != '', ['desk', 'arms']],
-  'movement': [have_reference, ['track', 'triangulate', 'kinematics']],
-  'trained': [have_reference and get_option('trained'), ['hub']],
+  'command': have_video,
+  'reference': have_reference,
+  'data': have_reference and get_option('data') != '',
+  'movement': have_reference,
+  'trained': have_reference and get_option('trained'),
 }
-foreach suite, entry : suites
-  foreach name : entry[1]
+# Each test_NAME.py is a test, so that none can be left out by mistake.
+list_tests = 'import glob, sys; print(*sorted(glob.glob(sys.argv[1] + "/test_*.py")), sep="\\n")'
+foreach suite, possible : suites
+  found = run_command(python, '-c', list_tests, here / suite, check: true)
+  foreach path : found.stdout().strip().split('\n')
+    name = import('fs').stem(path).substring(5)
     test(name, suite == 'command' ? python : reference,
-      args: entry[0] ? ['-m', 'unittest', 'test_' + name] : ['-c', 'raise SystemExit(77)'],
+      args: possible ? ['-m', 'unittest', 'test_' + name] : ['-c', 'raise SystemExit(77)'],
       workdir: here / suite,
       env: environment,
       depends: have_media ? [reach_command, bert, media] : reach_command,

@@ -1,4 +1,4 @@
-/* Scores a reach-to-grasp clip. */
+/* From a recording of a reach-to-grasp movement to its measures and its score. */
 #ifndef REACH_ASSESS_H
 #define REACH_ASSESS_H
 
@@ -14,18 +14,52 @@ typedef struct reach_assessment {
     float logits[REACH_MAX_SCORES], probabilities[REACH_MAX_SCORES];
 } reach_assessment;
 
-/* `inputs` comes from a clip with the settings of a model that `assesses`. Threads may call this at
- * once. */
+/* Zero is the default of every field. */
+typedef struct reach_assess_options {
+    const reach_model *model; /* without one, there are measures and no score */
+    bool keep_inputs;         /* give the frames and their flow too, for showing them */
+} reach_assess_options;
+
+typedef struct reach_result {
+    reach_motion motion;
+    /* A static sentence on why there is no score, and what to do. NULL if there is a score. */
+    const char *withheld;
+    /* Show the model's `trained_on` and the caution of its provenance beside it. If it is withheld,
+     * its score is -1 and the rest is zero. */
+    reach_assessment assessment;
+    /* Under `keep_inputs`: the clip's tensors, and the settings that they were made with. */
+    reach_tensors *inputs;
+    reach_clip_settings clip;
+} reach_result;
+
+/* Reads a source that has delivered nothing yet, measures its motion, and scores it unless
+ * `reach_score_withheld` objects. `options` may be NULL. Free the result with `reach_result_free`.
+ * Threads may call this at once, each with a source of its own. */
+REACH_API reach_status reach_assess_source(reach_context *context, reach_source *source,
+                                           const reach_assess_options *options,
+                                           reach_result *result, reach_error *error);
+REACH_API void reach_result_free(reach_context *context, reach_result *result);
+
+/* Fails if the model cannot score a reach, as assessing with it would. */
+REACH_API reach_status reach_assess_check(const reach_model *model, reach_error *error);
+
+/* A sentence on a global score of the Reaching Performance Scale, 0 to 3; otherwise NULL. */
+REACH_API const char *reach_score_meaning(int score);
+
+/* The parts of `reach_assess_source`, for callers that push frames to a clip and a meter. */
+
+/* A network scores anything, an empty room too. This gives a static sentence on why a recording
+ * with this motion must get no score, or NULL if it may have one. */
+REACH_API const char *reach_score_withheld(const reach_motion *motion);
+/* Runs the network, whatever the clip shows. `inputs` comes from a clip with the model's settings.
+ * Threads may call this at once. */
 REACH_API reach_status reach_assess(reach_context *context, const reach_model *model,
                                     const reach_tensors *inputs, reach_assessment *assessment,
                                     reach_error *error);
 
-/* A sentence on why a score from weights with this `trained_on` is not clinical: they learned from
- * nothing, from simulation, or from what nobody knows. Otherwise NULL. */
+/* The caution for a score of which only `trained_on` is known. That text cannot make weights
+ * clinical, so this is never NULL; with a model at hand, call `reach_provenance_caution`. */
 REACH_API const char *reach_score_caution(const char *trained_on);
-
-/* A sentence on a global score of the Reaching Performance Scale, 0 to 3; otherwise NULL. */
-REACH_API const char *reach_score_meaning(int score);
 
 REACH_END
 #endif

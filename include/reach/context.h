@@ -31,7 +31,8 @@ typedef enum reach_log_level { REACH_LOG_WARNING, REACH_LOG_INFO, REACH_LOG_DEBU
 
 /* Zero is the default of every field. A callback must not call the library. */
 typedef struct reach_settings {
-    /* The default is as many as CPU affinity and the container's CPU quota allow. */
+    /* The default is as many as CPU affinity and the container's CPU quota allow. Under a limit on
+     * processes or memory the context may get fewer, which changes no result. */
     int threads;
     /* "avx512", "avx2", "neon" or "c". The default is the environment's REACH_ISA, if set, or else
      * the best that the CPU has. */

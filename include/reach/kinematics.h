@@ -36,6 +36,9 @@ REACH_API reach_status reach_trc_load(reach_context *context, const char *path, 
 /* Writes metres to six decimals, and empty cells for what was not seen. For OpenSim's sake, the
  * last cell of a row is NaN instead. */
 REACH_API reach_status reach_trc_save(const reach_trc *trc, const char *path, reach_error *error);
+/* The same, with "maker:" before the file's name in the first line. `maker` may be NULL. */
+REACH_API reach_status reach_trc_save_marked(const reach_trc *trc, const char *maker,
+                                             const char *path, reach_error *error);
 
 /* The first marker of that name, or `marker_count` if there is none. Letter case, punctuation and a
  * prefix that ends in a colon do not count, so "RWrist" finds "Subject1:r_wrist". */

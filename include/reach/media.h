@@ -19,6 +19,7 @@ typedef struct reach_video {
     /* Fills each frame in turn. The pixels still hold the frame before. */
     reach_status (*paint)(void *user, size_t index, const reach_image *frame, reach_error *error);
     void *user;
+    const char *comment; /* for the file's metadata; it may be NULL */
 } reach_video;
 
 /* Writes H.264 in MP4, on the calling thread. Threads may call this at once. */

@@ -4,6 +4,7 @@
 
 #include "clip.h"
 #include "plan.h"
+#include "provenance.h"
 
 REACH_BEGIN
 
@@ -11,10 +12,11 @@ typedef struct reach_model_info {
     /* "two_stream", "rgb_only", "flow_only", "hara_resnet" or "torchvision_resnet" */
     const char *architecture;
     char description[64];
-    char trained_on[512]; /* show it beside every score */
+    char trained_on[512]; /* free text, to show beside every score; it decides nothing */
     reach_clip_settings clip;
     size_t heads, classes;
     bool assesses; /* its classes are scores of a reach */
+    reach_provenance provenance;
 } reach_model_info;
 
 /* A model that is ready to run. It never changes, and threads may share it. */
@@ -57,9 +59,9 @@ REACH_API reach_status reach_model_inputs(reach_context *context, const reach_pl
                                           const float *inputs[REACH_MAX_INPUTS],
                                           reach_error *error);
 
-/* Zero is the default of every field: what the checkpoint's `config` and `trained_on` say, or else
- * the preset, or else the architecture. The two-stream network has no frames, size or heads of its
- * own. */
+/* Zero is the default of every field: what the checkpoint's `config`, `trained_on` and
+ * `provenance` say, or else the preset, or else the architecture. The two-stream network has no
+ * frames, size or heads of its own. */
 typedef struct reach_convert_options {
     const char *preset; /* "paper", "hara2018" or "hara2020" */
     size_t frames, size, heads;
@@ -68,6 +70,7 @@ typedef struct reach_convert_options {
     const char *trained_on;
     const char *const *renames; /* rules for `reach_tensors_rename` */
     size_t rename_count;
+    const char *provenance; /* a name that `reach_provenance_name` gives */
 } reach_convert_options;
 
 /* Checks a `torch.save` or safetensors checkpoint, and writes it as a model file. `options` and

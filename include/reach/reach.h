@@ -15,6 +15,7 @@
 #include "model.h"
 #include "motion.h"
 #include "plan.h"
+#include "provenance.h"
 #include "source.h"
 #include "status.h"
 #include "tensor.h"

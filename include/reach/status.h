@@ -29,6 +29,13 @@ typedef enum reach_status {
     REACH_ERROR_DATA,      /* a file or tensor is damaged, of the wrong kind, or past a limit */
     REACH_ERROR_MEMORY,    /* an allocation failed */
     REACH_ERROR_CANCELLED, /* the progress callback asked to stop */
+    /* The system refused a thread, a file descriptor or the like. As with memory, the input is not
+     * at fault, and the same call may succeed later. */
+    REACH_ERROR_SYSTEM,
+    /* The input does not state a setting that the call needs, and the caller can supply it. */
+    REACH_ERROR_UNSTATED,
+    /* The input lacks a weight or a marker of the name sought, and may have it under another. */
+    REACH_ERROR_NOT_FOUND,
 } reach_status;
 
 /* The last argument of every function that can fail; it may be NULL. It is written on failure
@@ -39,6 +46,9 @@ typedef struct reach_error {
 
 /* Writes a message to `error`, for callbacks that report failure the way the library does. */
 REACH_API void reach_error_set(reach_error *error, const char *format, ...) REACH_PRINTF(2, 3);
+
+/* The status for a failed system call's errno: of memory, of the system, or else of a file. */
+REACH_API reach_status reach_status_of_errno(int code);
 
 /* The library's version, as "major.minor.patch". */
 REACH_API const char *reach_version(void);

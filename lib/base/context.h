@@ -18,7 +18,7 @@ void reach_log(const reach_context *context, reach_log_level level, const char *
 
 /* threads.c */
 
-/* False if memory runs out. Stop them even then. */
+/* Lowers `threads` if the system allows fewer. False if memory runs out; stop them even then. */
 bool reach_threads_start(reach_context *context);
 void reach_threads_stop(reach_context *context);
 

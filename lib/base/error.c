@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,11 +13,13 @@ void reach_error_format(reach_error *error, const char *format, va_list argument
 }
 
 void reach_error_set(reach_error *error, const char *format, ...) {
+    const int code = errno; /* callers go on to read it */
     va_list arguments;
     va_start(arguments, format);
     if (error)
         reach_error_format(error, format, arguments);
     va_end(arguments);
+    errno = code;
 }
 
 void reach_error_prefix(reach_error *error, const char *subject) {
@@ -24,6 +27,16 @@ void reach_error_prefix(reach_error *error, const char *subject) {
         return;
     const reach_error cause = *error;
     reach_error_set(error, "%.400s: %s", subject, cause.message);
+}
+
+reach_status reach_status_of_errno(int code) {
+    switch (code) {
+    case ENOMEM: return REACH_ERROR_MEMORY;
+    case EAGAIN:
+    case EMFILE:
+    case ENFILE: return REACH_ERROR_SYSTEM;
+    default: return REACH_ERROR_FILE;
+    }
 }
 
 const char *reach_version(void) {

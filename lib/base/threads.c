@@ -1,5 +1,6 @@
 /* Shares tasks out on the context's pool. */
 #include <pthreadpool.h>
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -37,6 +38,43 @@ typedef struct task_queue {
     _Atomic double end_s; /* of the last task */
 } task_queue;
 
+typedef struct probe {
+    pthread_t thread;
+    pid_t id;
+    pthread_mutex_t *gate;
+} probe;
+
+static void *wait_at_gate(void *argument) {
+    probe *p = argument;
+    p->id = gettid();
+    pthread_mutex_lock(p->gate);
+    pthread_mutex_unlock(p->gate);
+    return NULL;
+}
+
+/* pthreadpool waits for ever for a thread that the system refuses it, so the threads are tried
+ * first. Where a limit is met, half of what it allows is left to the job's memory and to others. */
+static size_t possible_threads(size_t wanted) {
+    probe probes[REACH_MAX_THREADS];
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    size_t started = 0; /* one more than the pool starts, as a margin */
+    pthread_mutex_lock(&gate);
+    for (; wanted > 1 && started < wanted; started++) {
+        probes[started].gate = &gate;
+        if (pthread_create(&probes[started].thread, NULL, wait_at_gate, &probes[started]) != 0)
+            break;
+    }
+    pthread_mutex_unlock(&gate);
+    for (size_t i = 0; i < started; i++) {
+        pthread_join(probes[i].thread, NULL);
+        /* It counts against the limit until the kernel has let go of it, a moment later. */
+        for (const double end_s = reach_seconds() + 0.1;
+             tgkill(getpid(), probes[i].id, 0) == 0 && reach_seconds() < end_s;)
+            sched_yield();
+    }
+    return started == wanted ? wanted : 1 + started / 2;
+}
+
 bool reach_threads_start(reach_context *context) {
     crew *c = context->crew = reach_allocate_zeroed(context, 1, sizeof *c);
     if (!c)
@@ -47,6 +85,7 @@ bool reach_threads_start(reach_context *context) {
     for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, 0}; *fault; fault++)
         sigdelset(&all, *fault);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    context->threads = possible_threads(context->threads);
     c->pool = pthreadpool_create(context->threads);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     c->process = getpid();

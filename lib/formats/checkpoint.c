@@ -214,8 +214,10 @@ static json_t *config_json(const pickle *p, const object *config) {
 static reach_status collect_texts(checkpoint *c, const object *saved, reach_error *error) {
     const pickle *p = &c->pickle;
     char text[REACH_MAX_NAME];
-    if (reach_copy_object_text(reach_pickle_find(p, saved, "trained_on"), text, sizeof text))
-        TRY(reach_tensors_set_text(c->tensors, "trained_on", text, error));
+    static const char *const keys[] = {"trained_on", "provenance"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (reach_copy_object_text(reach_pickle_find(p, saved, keys[i]), text, sizeof text))
+            TRY(reach_tensors_set_text(c->tensors, keys[i], text, error));
     const object *given = reach_pickle_find(p, saved, "config");
     if (given->kind == OBJECT_NONE)
         return REACH_OK;

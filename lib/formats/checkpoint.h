@@ -29,7 +29,7 @@ typedef struct checkpoint {
 checkpoint reach_checkpoint_start(size_t most_bytes, reach_tensors *tensors);
 void reach_checkpoint_free(checkpoint *c);
 
-/* Finds the weights, `config` and `trained_on` in the saved object. */
+/* Finds the weights, `config`, `trained_on` and `provenance` in the saved object. */
 reach_status reach_checkpoint_collect(checkpoint *c, const object *saved, reach_error *error);
 reach_status reach_checkpoint_fill(const checkpoint *c, size_t index, mapping storage,
                                    reach_error *error);

@@ -17,7 +17,7 @@ void reach_file_unmap(mapping file);
 /* Need not check its writes: the stream's error flag is read afterwards. */
 typedef reach_status file_writer(FILE *stream, const void *contents, reach_error *error);
 
-/* Writes beside `path` and then renames. This one names the file in its message. */
+/* Writes beside `path`, syncs, and then renames. This one names the file in its message. */
 reach_status reach_file_write(const char *path, file_writer *writer, const void *contents,
                               reach_error *error);
 

@@ -63,8 +63,10 @@ static int start(encoder *e, const reach_video *video) {
     if (!stream || !e->packet || !e->scaler)
         return AVERROR(ENOMEM);
     stream->time_base = e->codec->time_base;
-    code = avcodec_parameters_from_context(stream->codecpar, e->codec);
-    return code < 0 ? code : avformat_write_header(e->format, NULL);
+    if ((code = avcodec_parameters_from_context(stream->codecpar, e->codec)) < 0 ||
+        (code = av_dict_set(&e->format->metadata, "comment", video->comment, 0)) < 0)
+        return code;
+    return avformat_write_header(e->format, NULL);
 }
 
 /* A frame of NULL ends the video. */

@@ -97,6 +97,16 @@ static reach_status require_settings(const conversion *c, reach_error *error) {
                 has_heads ? "" : " --heads");
 }
 
+static reach_status read_provenance(const reach_tensors *checkpoint, const char *name,
+                                    reach_provenance *provenance, reach_error *error) {
+    *provenance = name ? reach_provenance_of(name, NULL) : reach_read_provenance(checkpoint);
+    return name && strcmp(name, reach_provenance_name(*provenance)) != 0
+               ? FAIL(error, REACH_ERROR_ARGUMENT,
+                      "the provenance is clinical, simulation, untrained or unknown, not '%s'",
+                      name)
+               : REACH_OK;
+}
+
 static reach_status recognise(const reach_tensors *checkpoint, const reach_convert_options *given,
                               conversion *c, reach_error *error) {
     const reach_convert_options options = given ? *given : (reach_convert_options){0};
@@ -113,6 +123,7 @@ static reach_status recognise(const reach_tensors *checkpoint, const reach_conve
                              options.trained_on ? options.trained_on
                                                 : reach_tensors_text(checkpoint, "trained_on"),
                              error));
+    TRY(read_provenance(checkpoint, options.provenance, &c->info.provenance, error));
     TRY(read_config(checkpoint, &options, &c->config, error));
     TRY(add_options(c->config, &options, error));
     TRY(add_preset(c->config,

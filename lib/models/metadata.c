@@ -22,6 +22,11 @@ reach_status reach_set_trained_on(reach_model_info *info, const char *text, reac
     return REACH_OK;
 }
 
+reach_provenance reach_read_provenance(const reach_tensors *tensors) {
+    return reach_provenance_of(reach_tensors_text(tensors, "provenance"),
+                               reach_tensors_text(tensors, "trained_on"));
+}
+
 reach_status reach_read_config(const reach_tensors *tensors, json_t **config, reach_error *error) {
     const char *text = reach_tensors_text(tensors, "config");
     *config = json_loads(text ? text : "{}", 0, NULL);
@@ -90,7 +95,7 @@ reach_status reach_read_metadata(const reach_tensors *file, reach_model_info *in
     const char *name = reach_tensors_text(file, "architecture");
     if (!version || !name)
         return FAIL(error, REACH_ERROR_DATA,
-                    "not a model file; 'reach convert' makes one from a checkpoint");
+                    "not a model file; a checkpoint must be converted first");
     if (strcmp(version, FORMAT_VERSION) != 0)
         return FAIL(error, REACH_ERROR_DATA,
                     "its format version is %s, and this release reads " FORMAT_VERSION, version);
@@ -98,6 +103,7 @@ reach_status reach_read_metadata(const reach_tensors *file, reach_model_info *in
         return FAIL(error, REACH_ERROR_DATA, "its architecture '%s' is unknown", name);
     *info = reach_default_info(reach_architecture_named(name), file);
     TRY(reach_set_trained_on(info, reach_tensors_text(file, "trained_on"), error));
+    info->provenance = reach_read_provenance(file);
     json_t *config;
     reach_status status = reach_read_config(file, &config, error);
     if (status == REACH_OK)
@@ -126,6 +132,7 @@ reach_status reach_write_metadata(const reach_model_info *info, json_t *class_na
     TRY(reach_tensors_set_text(file, "reach_format", FORMAT_VERSION, error));
     TRY(reach_tensors_set_text(file, "architecture", info->architecture, error));
     TRY(reach_tensors_set_text(file, "trained_on", info->trained_on, error));
+    TRY(reach_tensors_set_text(file, "provenance", reach_provenance_name(info->provenance), error));
     json_t *config = pack_config(info, class_names);
     char *text = json_dumps(config, JSON_COMPACT);
     const reach_status status =

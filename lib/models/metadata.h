@@ -10,6 +10,7 @@
 reach_status reach_read_config(const reach_tensors *tensors, json_t **config, reach_error *error);
 /* Overwrites the fields of `info` that `config` gives. */
 reach_status reach_apply_config(const json_t *config, reach_model_info *info, reach_error *error);
+reach_provenance reach_read_provenance(const reach_tensors *tensors);
 /* NULL changes nothing. */
 reach_status reach_set_trained_on(reach_model_info *info, const char *text, reach_error *error);
 

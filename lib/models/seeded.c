@@ -138,6 +138,7 @@ static reach_status save(reach_tensors *weights, const sizes *z, const char *pat
     info.clip.frames = z->frames;
     info.clip.size = z->size;
     info.heads = z->heads;
+    info.provenance = REACH_PROVENANCE_UNTRAINED;
     TRY(reach_set_trained_on(&info, "nothing", error));
     TRY(reach_write_metadata(&info, NULL, weights, error));
     return reach_tensors_save(weights, path, error);

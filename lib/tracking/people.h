@@ -2,7 +2,7 @@
 #ifndef REACH_TRACKING_PEOPLE_H
 #define REACH_TRACKING_PEOPLE_H
 
-#include "formats/openpose.h"
+#include "formats/rig/openpose.h"
 #include "tracking/camera.h"
 
 enum { MOST_BODIES = 8, MOST_MATCHES = 256 };

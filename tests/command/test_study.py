@@ -55,7 +55,7 @@ class Simulate(CommandTest):
     def test_a_real_manifest_is_not_replaced(self):
         Path("real").mkdir()
         Path("real/manifest.csv").write_text("video,label,patient\nvisit.mp4,2,7\n")
-        self.refuses(["simulate", "-o", "real"], "manifest.csv", "another folder")
+        self.refuses(["simulate", "-o", "real"], "manifest.csv", "not replaced")
 
 
 class Split(CommandTest):

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import CommandTest, make_video, read_tensors
+from harness import CommandTest, make_reach, make_video, read_tensors
 
 
 class Usage(CommandTest):
@@ -15,6 +15,7 @@ class Usage(CommandTest):
         cls.reach("seed", "--small", "-o", "model")
         Path("frames").mkdir()
         make_video("frames/%d.png", size="64x48", seconds=0.2)
+        make_reach("reach.mp4")
 
     def test_every_command_has_help_with_an_example(self):
         commands = re.findall(r"^  (\w+) ", self.reach("--help"), re.MULTILINE)
@@ -34,11 +35,11 @@ class Usage(CommandTest):
         self.refuses(["flow", "frames"], "--output")
 
     def test_assess_gives_a_score_and_says_what_it_is_worth(self):
-        result = self.report("assess", "frames", "--model", "model")
+        result = self.report("assess", "reach.mp4", "--model", "model")
         self.assertEqual(result["trained_on"], "nothing")
         self.assertEqual(result["score"], result["logits"].index(max(result["logits"])))
         self.assertAlmostEqual(sum(result["probabilities"]), 1, places=5)
-        text = self.reach("assess", "frames", "--model", "model")
+        text = self.reach("assess", "reach.mp4", "--model", "model")
         for words in (f"Score: {result['score']} of 3", result["meaning"], "untrained"):
             self.assertIn(words, text)
 
@@ -51,9 +52,9 @@ class Usage(CommandTest):
         os.close(terminal)
 
     def test_preprocess_and_dump_give_the_logits_of_assess(self):
-        self.reach("preprocess", "frames", "--model", "model", "-o", "inputs")
+        self.reach("preprocess", "reach.mp4", "--model", "model", "-o", "inputs")
         self.reach("dump", "--model", "model", "inputs", "-o", "taps")
-        logits = self.report("assess", "frames", "--model", "model")["logits"]
+        logits = self.report("assess", "reach.mp4", "--model", "model")["logits"]
         for dumped, assessed in zip(read_tensors("taps")["classifier"], logits, strict=True):
             self.assertAlmostEqual(dumped, assessed, places=6)
         self.reach(

@@ -2,8 +2,8 @@
  * trc. */
 #include <string.h>
 
-#include "formats/calibration.h"
-#include "formats/trc.h"
+#include "formats/motion/trc.h"
+#include "formats/rig/calibration.h"
 #include "tracking/camera.h"
 
 #ifndef READER

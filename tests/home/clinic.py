@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from driver import Server
-from harness import CommandTest, ffmpeg
+from harness import CommandTest, make_reach
 
 # Each must come back as it was typed.
 AWKWARD_NAMES = [
@@ -27,17 +27,6 @@ def answers(score):
 def midday_zone():
     """A zone where the date will not change during a test."""
     return f"Etc/GMT{datetime.now(timezone.utc).hour - 12:+d}"
-
-
-def make_reach(path, distance=45):
-    """A patch crosses a still ground once, in 0.8 s."""
-    ffmpeg(
-        "-filter_complex",
-        "testsrc2=size=36x36,loop=-1:1[hand]; mandelbrot=size=160x120:rate=15,loop=-1:1[ground];"
-        f"[ground][hand]overlay=x='62-{distance}*cos(PI*clip((t-0.3)/0.8,0,1))':y=42:format=yuv444",
-        *("-t", 1.4, "-pix_fmt", "yuv420p", path),
-    )
-    return Path(path).read_bytes()
 
 
 class ServerTest(CommandTest):
@@ -58,10 +47,10 @@ class ServerTest(CommandTest):
         clinician = server.first_clinician()
         return server, clinician, clinician.add_patient("Patient 1", midday_zone())
 
-    def model(self, trained_on):
+    def model(self, trained_on, *options):
         path = f"model {trained_on}"
         self.reach("seed", "--small", "-o", "seeded")
-        self.reach("convert", "seeded", "-o", path, "--trained-on", trained_on)
+        self.reach("convert", "seeded", "-o", path, "--trained-on", trained_on, *options)
         return path
 
     def fails(self, answer, status, words=""):

@@ -8,8 +8,9 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from clinic import ServerTest, answers, make_reach
+from clinic import ServerTest, answers
 from driver import PASSWORD, Client
+from harness import make_reach
 
 SERVE = ["serve", "--port", 0, "--data"]
 
@@ -152,7 +153,7 @@ class Models(ServerTest):
             self.assertEqual(patient.call("GET", "~/today")["exercises"], [])
 
     def test_another_model_sets_the_level_that_the_command_gives(self):
-        model = self.model("Ward 3")
+        model = self.model("Ward 3", "--provenance", "clinical")
         _, _, patient = self.clinic("--model", model)
         result = patient.assess(self.video)
         direct = self.report("assess", "reach.mp4", "--model", model, "--threads", 1)

@@ -105,7 +105,7 @@ class OneTrial(Tracking):
     def test_files_that_are_missing_or_broken(self):
         self.refused("no red flash", options=["--flash"])
         self.refused("each of the 6 cameras", options=["--offsets", "0,1"])
-        self.refused("replace an input", options=["--overlay", "trial/cam02.mp4"])
+        self.refused("not replaced", options=["--overlay", "trial/cam02.mp4"])
         Path("trial/cam06.mp4").write_text("no video")
         self.refused("cam06.mp4")
         Path("trial/cam05.mp4").unlink()

@@ -60,7 +60,7 @@ static const reach_convert_options small = {.frames = 24, .size = 64, .heads = 4
 START_TEST(settings_are_stored_and_never_guessed) {
     write_checkpoint("", (reach_tensor){0});
     reach_model *model;
-    FAILS(reach_model_load(context, "checkpoint", &model, &error), "reach convert");
+    FAILS(reach_model_load(context, "checkpoint", &model, &error), "must be converted");
     reach_convert_options options = {.size = 64};
     FAILS(reach_model_convert(context, "checkpoint", &options, "model", NULL, &error),
           "--frames --heads");
@@ -120,18 +120,33 @@ START_TEST(progress_cancels_loading) {
 }
 END_TEST
 
-START_TEST(only_weights_from_real_data_have_no_caution) {
-    const char *const doubtful[] = {
-        "nothing",      "Nothing (seeded)",        "UNTRAINED",     "None", " ",
-        "unknown data", "3,000 Simulated reaches", "synthetic arms"};
-    for (size_t i = 0; i < COUNT_OF(doubtful); i++)
-        ck_assert_msg(reach_score_caution(doubtful[i]), "%s", doubtful[i]);
-    ck_assert_ptr_null(reach_score_caution("A randomised trial on Ward 3"));
+START_TEST(no_text_makes_weights_clinical) {
+    static const struct {
+        const char *name, *trained_on;
+        reach_provenance wanted;
+    } cases[] = {
+        {NULL, "nothing", REACH_PROVENANCE_UNTRAINED},
+        {NULL, "simulation only: 40 simulated reaches", REACH_PROVENANCE_SIMULATION},
+        {NULL, "Ward 3 (12 of the videos are simulated)", REACH_PROVENANCE_SIMULATION},
+        {NULL, "random weights", REACH_PROVENANCE_UNKNOWN},
+        {NULL, "clinical", REACH_PROVENANCE_UNKNOWN},
+        {NULL, "Ward 3, where nothing was simulated", REACH_PROVENANCE_UNKNOWN},
+        {NULL, NULL, REACH_PROVENANCE_UNKNOWN},
+        {"clinical", "Ward 3; 4 of unknown side", REACH_PROVENANCE_CLINICAL},
+        {"untrained", "Ward 3", REACH_PROVENANCE_UNTRAINED},
+        {"certified", "nothing", REACH_PROVENANCE_UNKNOWN},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const reach_provenance found = reach_provenance_of(cases[i].name, cases[i].trained_on);
+        ck_assert_int_eq(found, cases[i].wanted);
+        ck_assert(!reach_provenance_caution(found) == (found == REACH_PROVENANCE_CLINICAL));
+        ck_assert_ptr_nonnull(reach_score_caution(cases[i].trained_on));
+    }
 }
 END_TEST
 
 void add_model_tests(TCase *tests) {
-    tcase_add_test(tests, only_weights_from_real_data_have_no_caution);
+    tcase_add_test(tests, no_text_makes_weights_clinical);
     tcase_add_test(tests, threads_change_nothing_and_instruction_sets_little);
     tcase_add_test(tests, settings_are_stored_and_never_guessed);
     tcase_add_loop_test(tests, bad_weights_make_no_model, 0, 4);

@@ -2,13 +2,33 @@
 #ifndef REACH_CLI_H
 #define REACH_CLI_H
 
+#include <errno.h>
 #include <jansson.h>
+#include <limits.h>
 #include <reach/media.h>
 #include <reach/reach.h>
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define USAGE_ERROR(error, ...) (reach_error_set(error, __VA_ARGS__), REACH_ERROR_ARGUMENT)
+
+/* Each sets the message, and evaluates to a status. */
+#define FAIL(error, status, ...) (reach_error_set(error, __VA_ARGS__), (status))
+#define USAGE_ERROR(error, ...) FAIL(error, REACH_ERROR_ARGUMENT, __VA_ARGS__)
+#define DATA_ERROR(error, ...) FAIL(error, REACH_ERROR_DATA, __VA_ARGS__)
+#define OUT_OF_MEMORY(error) FAIL(error, REACH_ERROR_MEMORY, "out of memory")
+/* After a system call has failed: the status follows errno, and "%m" gives its words. */
+#define SYSTEM_ERROR(error, ...) FAIL(error, status_of_errno(), __VA_ARGS__)
+
+/* Never success, and written so that the static analyser can see that. */
+static inline reach_status status_of_errno(void) {
+    const reach_status status = reach_status_of_errno(errno);
+    return status == REACH_OK ? REACH_ERROR_FILE : status;
+}
+
+/* Whether the computer is at fault and not the input, so that another try may succeed. */
+static inline bool is_system_fault(reach_status status) {
+    return status == REACH_ERROR_MEMORY || status == REACH_ERROR_SYSTEM;
+}
 
 /* Returns a failure to the caller. Only for functions that have nothing to clean up. */
 #define TRY(call)                          \
@@ -18,23 +38,26 @@
             return tried;                  \
     } while (0)
 
-enum { MAX_OPTIONS = 16, MAX_GIVEN = 256 };
+enum { MAX_OPTIONS = 24, MAX_GIVEN = 256 };
+
+typedef struct output_kind output_kind;
 
 typedef struct option_spec {
     const char *name, *value; /* `value` names the argument; NULL for a flag */
     const char *help;
     char letter;
     bool required;
+    const output_kind *writes; /* if it names an output: see outputs/outputs.h */
 } option_spec;
 
 #define OPTION_MODEL \
     { "model", "FILE", "a model file, from 'reach convert'", 'm', true }
-#define OPTION_OUTPUT(what, help) \
-    { "output", what, help, 'o', true }
+#define OPTION_OUTPUT(what, help, kind) \
+    { "output", what, help, 'o', true, kind }
 #define OPTION_JSON \
     { "json", NULL, "print JSON", 0, false }
 #define OPTION_RATE \
-    { "rate", "HZ", "the frame rate of a folder of PNGs (default: 30)", 0, false }
+    { "rate", "HZ", "frames a second of real time, if not as the source says", 0, false }
 #define OPTION_RENAME                                                                       \
     {                                                                                       \
         "rename", "FROM=TO",                                                                \
@@ -71,7 +94,8 @@ struct invocation {
     char *const *operands;
     int operand_count;
     struct {
-        const char *name, *value;
+        const option_spec *spec;
+        const char *value;
     } given[MAX_GIVEN];
     size_t given_count;
     reach_context *context; /* from `open_context`; destroyed after the command */
@@ -83,7 +107,11 @@ extern const command agree_command, assess_command, batch_command, bench_command
     kinematics_command, plan_command, preprocess_command, seed_command, serve_command,
     simulate_command, split_command, track_command, triangulate_command, verify_command;
 
-enum { EXIT_PASSED, EXIT_FAILED, EXIT_BAD_INPUT };
+enum { EXIT_PASSED, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAULT };
+
+static inline int exit_status_of(reach_status failure) {
+    return is_system_fault(failure) ? EXIT_SYSTEM_FAULT : EXIT_BAD_INPUT;
+}
 
 typedef struct command_group {
     const char *heading;
@@ -157,6 +185,11 @@ reach_error printable(const char *text);
 /* A number or a text, or an array of them with commas between. */
 reach_error listed(const json_t *values);
 
+/* The keys that go with every score: `trained_on`, `provenance` and `caution`. They are null if
+ * `info` is NULL. */
+json_t *provenance_json(const reach_model_info *info);
+void print_provenance(const json_t *report);
+
 /* summary.c */
 
 json_t *model_json(const reach_model_info *info);
@@ -187,10 +220,8 @@ reach_status save_text(const char *path, void (*print)(FILE *stream, const void 
 /* Gives an array with a name for each class, which the caller frees. */
 reach_status read_labels(const char *path, size_t classes, json_t **names, reach_error *error);
 
-/* files.c */
+/* media.c */
 
-/* Follows --threads and --isa. */
-reach_status open_context(invocation *call, reach_error *error);
 /* The handle of libreach-media, or NULL with the cause in `dlerror`. */
 void *load_media(void);
 /* A video file or a folder of PNGs; follows --rate. */
@@ -198,12 +229,27 @@ reach_status open_source(const invocation *call, const char *path, reach_source 
                          reach_error *error);
 /* `reach_video_save`, which the command does not link. */
 reach_status save_video(const reach_video *video, const char *path, reach_error *error);
+
+/* files.c */
+
+typedef struct file_path {
+    char text[PATH_MAX];
+} file_path;
+
+/* Follows --threads and --isa. */
+reach_status open_context(invocation *call, reach_error *error);
 /* Puts "path: " before the message of a failure. */
 reach_status name_file(reach_status status, const char *path, reach_error *error);
+/* Puts "; advice" after the message of a failure. The library names no option, so the commands do,
+ * going by the status. */
+reach_status advise(reach_status status, reach_error *error, const char *format, ...)
+    REACH_PRINTF(3, 4);
 /* False if either is NULL. */
 bool same_file(const char *a, const char *b);
-/* Refuses an output that is one of the command's own inputs. */
-reach_status protect_inputs(const invocation *call, reach_error *error);
+
+/* Loads a model that can score a reach. Destroy it even after a failure. */
+reach_status load_scoring_model(reach_context *context, const char *path, reach_model **model,
+                                reach_error *error);
 
 /* A model file with its graph, which is not planned yet. Close it even after a failure. */
 typedef struct open_model {

@@ -1,4 +1,4 @@
-#include <dlfcn.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,59 +11,24 @@ reach_status open_context(invocation *call, reach_error *error) {
     return reach_context_create(&settings, &call->context, error);
 }
 
-/* FFmpeg brings in over a hundred libraries, which take longer to load than a flow takes to
- * compute. So only a command that meets a video file loads libreach-media. */
-void *load_media(void) {
-    void *media = dlopen(MEDIA_LIBRARY, RTLD_LAZY);
-    void (*silence)(void);
-    if (!media || !(*(void **)&silence = dlsym(media, "reach_media_silence")))
-        return NULL;
-    silence();
-    return media;
-}
-
-static void *media_function(const char *name) {
-    void *media = load_media();
-    return media ? dlsym(media, name) : NULL;
-}
-
-static reach_status open_video(reach_context *context, const char *path, reach_source **source,
-                               reach_error *error) {
-    __typeof__(reach_source_open_video) *open;
-    return (*(void **)&open = media_function("reach_source_open_video"))
-               ? open(context, path, source, error)
-               : USAGE_ERROR(error, "%s: only a folder of PNGs can be read without %s", path,
-                             dlerror());
-}
-
-reach_status save_video(const reach_video *video, const char *path, reach_error *error) {
-    __typeof__(reach_video_save) *save;
-    return (*(void **)&save = media_function("reach_video_save"))
-               ? save(video, path, error)
-               : USAGE_ERROR(error, "%s: no video can be written without %s", path, dlerror());
-}
-
-reach_status open_source(const invocation *call, const char *path, reach_source **source,
-                         reach_error *error) {
-    struct stat facts;
-    double rate_hz = 30;
-    *source = NULL;
-    TRY(option_positive(call, "rate", &rate_hz, error));
-    if (stat(path, &facts) != 0)
-        return USAGE_ERROR(error, "%s: %m", path);
-    if (S_ISDIR(facts.st_mode))
-        return reach_source_open_folder(call->context, path, rate_hz, source, error);
-    if (option(call, "rate"))
-        return USAGE_ERROR(error, "%s: --rate is for a folder of PNGs; a video has its own times",
-                           path);
-    return open_video(call->context, path, source, error);
-}
-
 reach_status name_file(reach_status status, const char *path, reach_error *error) {
     if (status != REACH_OK) {
         const reach_error cause = *error;
         reach_error_set(error, "%s: %s", path, cause.message);
     }
+    return status;
+}
+
+reach_status advise(reach_status status, reach_error *error, const char *format, ...) {
+    if (status == REACH_OK)
+        return status;
+    reach_error advice;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(advice.message, sizeof advice.message, format, arguments);
+    va_end(arguments);
+    const reach_error cause = *error;
+    reach_error_set(error, "%s; %s", cause.message, advice.message);
     return status;
 }
 
@@ -73,19 +38,11 @@ bool same_file(const char *a, const char *b) {
            x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-reach_status protect_inputs(const invocation *call, reach_error *error) {
-    static const char *const outputs[] = {"output", "report", "trace", "picture"};
-    for (size_t o = 0; o < COUNT_OF(outputs); o++) {
-        const char *output = option(call, outputs[o]);
-        bool clashes = same_file(output, option(call, "model")) ||
-                       same_file(output, option(call, "video")) ||
-                       same_file(output, option(call, "inputs"));
-        for (int i = 0; i < call->operand_count; i++)
-            clashes |= same_file(output, call->operands[i]);
-        if (clashes)
-            return USAGE_ERROR(error, "%s: the output would replace an input", output);
-    }
-    return REACH_OK;
+reach_status load_scoring_model(reach_context *context, const char *path, reach_model **model,
+                                reach_error *error) {
+    TRY(reach_model_load(context, path, model, error));
+    return advise(name_file(reach_assess_check(*model, error), path, error), error,
+                  "'reach classify' runs it");
 }
 
 reach_status model_open(const invocation *call, open_model *model, reach_error *error) {

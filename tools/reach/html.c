@@ -90,7 +90,7 @@ reach_status save_html(const char *path, const char *title, const char *subject,
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
-        return USAGE_ERROR(error, "out of memory");
+        return OUT_OF_MEMORY(error);
     /* Not the whole path, which may name a patient or a user to whoever gets the page. */
     const char *name = strchr(subject, '\0');
     for (bool in_name = false; name > subject && !(in_name && name[-1] == '/'); name--)
@@ -101,7 +101,7 @@ reach_status save_html(const char *path, const char *title, const char *subject,
     reach_status status = body(out, contents, error);
     fputs("</html>\n", out);
     if ((ferror(out) | fclose(out)) && status == REACH_OK)
-        status = USAGE_ERROR(error, "out of memory");
+        status = OUT_OF_MEMORY(error);
     if (status == REACH_OK)
         status = reach_file_save(path, text, size, error);
     free(text);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
+#include "outputs/outputs.h"
 
 static const command *const video_commands[] = {
     &assess_command, &classify_command, &preprocess_command, &flow_command, NULL,
@@ -54,8 +54,8 @@ static reach_status run(invocation *call, int argc, char **argv, reach_error *er
         print_help(call->command);
         return REACH_OK;
     }
-    TRY(protect_inputs(call, error));
-    return call->command->run(call, error);
+    TRY(guard_command(call, error));
+    return release_outputs(call->command->run(call, error), error);
 }
 
 int main(int argc, char **argv) {
@@ -70,8 +70,8 @@ int main(int argc, char **argv) {
     reach_context_destroy(call.context);
     clear_progress();
     if (status == REACH_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = USAGE_ERROR(&error, "cannot write the results: %m");
+        status = SYSTEM_ERROR(&error, "cannot write the results: %m");
     if (status != REACH_OK)
         fprintf(stderr, "reach: %s\n", error.message);
-    return status != REACH_OK ? EXIT_BAD_INPUT : call.failed ? EXIT_FAILED : EXIT_PASSED;
+    return status != REACH_OK ? exit_status_of(status) : call.failed ? EXIT_FAILED : EXIT_PASSED;
 }

@@ -1,31 +1,28 @@
+subdir('tables')
+
 # The parts of the command that the server has too, and how both find libreach-media.
 shell_dep = declare_dependency(
-  link_with: static_library('shell',
-    'clock.c', 'files.c', 'motion.c', 'options.c', 'report.c', 'table.c', 'table_write.c',
-    'terminal.c', 'text.c',
+  link_with: static_library('shell', table_sources,
+    'clock.c', 'files.c', 'media.c', 'options.c', 'report.c', 'terminal.c', 'text.c',
+    'video/motion.c',
     c_args: '-DMEDIA_LIBRARY="libreach-media.so.@0@"'.format(soversion),
-    dependencies: [reach_dep, jansson],
+    dependencies: [reach_dep, jansson, table_dependencies],
   ),
   # Sanitizers call dlopen on the program's behalf, and then only the older kind of rpath applies.
   link_args: get_option('b_sanitize') == 'none' ? [] : ['-Wl,--disable-new-dtags'],
   dependencies: [
     reach_dep, jansson, math, dependency('threads'),
-    cc.find_library('csv', has_headers: 'csv.h'), cc.find_library('dl', required: false),
+    table_dependencies, cc.find_library('dl', required: false),
   ],
 )
 library_home = get_option('prefix') / get_option('libdir')
 
-subdir('home')
+command_sources = files('html.c', 'main.c', 'manual.c', 'workers.c')
+foreach folder : ['outputs', 'video', 'models', 'studies', 'movement', 'rigs', 'home']
+  subdir(folder)
+endforeach
 
-reach_command = executable('reach', home_sources, simulator_sources,
-  'assess.c', 'batch.c', 'bench.c', 'bench_text.c', 'classify.c', 'comparison.c', 'confusion.c',
-  'convert.c', 'dump.c', 'eval.c', 'flow.c', 'grading.c', 'html.c', 'inspect.c', 'journal.c',
-  'labels.c', 'main.c', 'manifest.c', 'manual.c', 'page.c', 'preprocess.c', 'seed.c', 'simulate.c',
-  'split.c', 'summary.c', 'taps.c', 'verify.c', 'workers.c',
-  'home/launch.c', 'home/plan.c',
-  'movement/agree.c', 'movement/arms.c', 'movement/correlate.c', 'movement/kinematics.c',
-  'movement/measures.c', 'movement/overlay.c', 'movement/rig.c', 'movement/track.c',
-  'movement/triangulate.c',
+reach_command = executable('reach', command_sources, home_sources, simulator_sources,
   c_args: have_server ? server_places : [],
   dependencies: shell_dep,
   install_rpath: library_home,

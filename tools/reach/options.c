@@ -41,7 +41,7 @@ static reach_status read_options(invocation *call, int argc, char **argv, reach_
                                argv[optind - 1], c->name);
         if (call->given_count == MAX_GIVEN)
             return USAGE_ERROR(error, "at most %d options can be given", MAX_GIVEN);
-        call->given[call->given_count].name = spec->name;
+        call->given[call->given_count].spec = spec;
         call->given[call->given_count++].value = spec->value ? optarg : "";
     }
     call->operands = argv + optind;
@@ -78,7 +78,7 @@ void print_help(const command *c) {
 
 const char *option_at(const invocation *call, const char *name, size_t index) {
     for (size_t i = 0; i < call->given_count; i++)
-        if (!strcmp(call->given[i].name, name) && !index--)
+        if (!strcmp(call->given[i].spec->name, name) && !index--)
             return call->given[i].value;
     return NULL;
 }
@@ -92,7 +92,7 @@ size_t option_all(const invocation *call, const char *name, const char *values[M
 
 const char *option(const invocation *call, const char *name) {
     for (size_t i = call->given_count; i--;)
-        if (!strcmp(call->given[i].name, name))
+        if (!strcmp(call->given[i].spec->name, name))
             return call->given[i].value;
     return NULL;
 }

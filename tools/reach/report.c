@@ -75,3 +75,16 @@ reach_error listed(const json_t *values) {
     }
     return line;
 }
+
+json_t *provenance_json(const reach_model_info *info) {
+    return json_pack("{s:o?, s:s?, s:s?}", "trained_on", info ? json_text(info->trained_on) : NULL,
+                     "provenance", info ? reach_provenance_name(info->provenance) : NULL, "caution",
+                     info ? reach_provenance_caution(info->provenance) : NULL);
+}
+
+void print_provenance(const json_t *report) {
+    printf("Trained on: %s\nProvenance: %s\n", text_at(report, "trained_on"),
+           text_at(report, "provenance"));
+    if (text_at(report, "caution"))
+        puts(text_at(report, "caution"));
+}

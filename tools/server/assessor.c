@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "../reach/assess.h"
+#include "../reach/video/assess.h"
 #include "server.h"
 
 enum { NICENESS = 10, VIDEO_MEMORY_MB = 4000 };
@@ -51,7 +51,8 @@ static reach_status prepare(assessor *a, reach_error *error) {
     size_t threads = 0;
     TRY(option_whole(a->call, "threads", 1, REACH_MAX_THREADS, &threads, error));
     if (!load_media())
-        return USAGE_ERROR(error, "the server cannot read videos without %s", dlerror());
+        return FAIL(error, REACH_ERROR_SYSTEM, "the server cannot read videos without %s",
+                    dlerror());
     const reach_settings settings = {(int)threads, .progress = report_progress, .user = a};
     TRY(reach_context_create(&settings, &a->call->context, error));
     if (!path)
@@ -76,7 +77,7 @@ static reach_status limit_memory(reach_error *error) {
     if (limit.rlim_cur > used + (rlim_t)VIDEO_MEMORY_MB * MEGABYTE)
         limit.rlim_cur = used + (rlim_t)VIDEO_MEMORY_MB * MEGABYTE;
     limit.rlim_max = limit.rlim_cur;
-    return setrlimit(RLIMIT_DATA, &limit) ? USAGE_ERROR(error, "cannot limit memory: %m")
+    return setrlimit(RLIMIT_DATA, &limit) ? SYSTEM_ERROR(error, "cannot limit memory: %m")
                                           : REACH_OK;
 }
 
@@ -102,8 +103,7 @@ static reach_status assess(assessor *a, const char *path, reach_error *error) {
 static reach_status work(assessor *a, char path[PATH_MAX], reach_error *error) {
     TRY(prepare(a, error));
     TRY(limit_memory(error));
-    say(json_pack("{s:o}", "trained_on",
-                  a->model ? json_text(reach_model_describe(a->model)->trained_on) : json_null()));
+    say(provenance_json(a->model ? reach_model_describe(a->model) : NULL));
     return recv(STDIN_FILENO, path, PATH_MAX - 1, 0) > 0 ? assess(a, path, error) : REACH_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Scores and motion measures, from a video, the questionnaire or a clinician. */
-#include "../reach/table.h"
+#include "../reach/tables/table.h"
 #include "request.h"
 
 enum { MOST_LISTED = 200, MOST_IN_A_DAY = 200 };

@@ -32,7 +32,7 @@ static bool is_upload(const char *name) {
 static reach_status sweep_uploads(server *s, reach_error *error) {
     DIR *folder = opendir(s->uploads_path);
     if (!folder)
-        return USAGE_ERROR(error, "%s: %m", s->uploads_path);
+        return SYSTEM_ERROR(error, "%s: %m", s->uploads_path);
     transaction t = transaction_make(&s->db);
     begin(&t);
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -80,7 +80,7 @@ reach_status open_folder(server *s, reach_error *error) {
     if ((mkdir(s->uploads_path, S_IRWXU) != 0 && errno != EEXIST) ||
         (s->uploads = open(s->uploads_path, FOLDER_FLAGS)) < 0 || fsync(s->folder) != 0 ||
         !make_private(s, given))
-        return USAGE_ERROR(error, "%s: %m", s->uploads_path);
+        return SYSTEM_ERROR(error, "%s: %m", s->uploads_path);
     /* SQLite may read a name that begins "file:" as a URI. */
     snprintf(path, sizeof path, "%s%s/reach.db", strncmp(given, "file:", 5) ? "" : "./", given);
     TRY(name_file(database_open(&s->db, path, schema_steps, error), path, error));

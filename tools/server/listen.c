@@ -61,7 +61,7 @@ static reach_status take_port(server *s, const char *host, const struct addrinfo
         listen(*listener, SOMAXCONN) != 0 ||
         getsockname(*listener, (struct sockaddr *)&bound, &size) != 0 ||
         getnameinfo((struct sockaddr *)&bound, size, NULL, 0, taken, sizeof taken, NI_NUMERICSERV))
-        return USAGE_ERROR(error, "cannot listen on %s, --port %s: %m", host, port);
+        return SYSTEM_ERROR(error, "cannot listen on %s, --port %s: %m", host, port);
     if (host[strspn(host, "0.:")] || gethostname(name, sizeof name) != 0)
         snprintf(name, sizeof name, strchr(host, ':') ? "[%s]" : "%s", host);
     snprintf(s->local_url, sizeof s->local_url, "%s://%s:%s", s->certificate ? "https" : "http",
@@ -115,7 +115,7 @@ reach_status start_listening(server *s, int listener, reach_error *error) {
     if (s->certificate)
         return USAGE_ERROR(error, "%s and %s are not a certificate and its key, in PEM",
                            option(s->call, "tls-cert"), option(s->call, "tls-key"));
-    return USAGE_ERROR(error, "libmicrohttpd cannot start: %m");
+    return SYSTEM_ERROR(error, "libmicrohttpd cannot start: %m");
 }
 
 void stop_listening(server *s) {

@@ -21,7 +21,7 @@ reach_status prepare_pages(server *s, reach_error *error) {
     if (asprintf(&s->home_page, "%.*s%s%s", (int)(place - page), page, s->demo ? demo_banner : "",
                  place + strlen(banner_place)) < 0) {
         s->home_page = NULL;
-        return USAGE_ERROR(error, "out of memory");
+        return OUT_OF_MEMORY(error);
     }
     s->pages_version = new_token();
     return REACH_OK;

@@ -71,7 +71,7 @@ static void end_assessor(queue *q) {
 static reach_status spawn_assessor(queue *q, reach_error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return USAGE_ERROR(error, "cannot start an assessor: %m");
+        return SYSTEM_ERROR(error, "cannot start an assessor: %m");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
@@ -97,7 +97,7 @@ static const char *when_scores_count(const queue *q) {
         return NULL;
     if (q->server->demo)
         return "in a demo";
-    return reach_score_caution(trained_on) ? NULL : "always";
+    return text_at(q->model, "caution") ? NULL : "always";
 }
 
 /* One that has ended while it waited has left its socket readable. */
@@ -222,7 +222,7 @@ static void describe_model(const queue *q, reach_error *verdict) {
 reach_status queue_start(server *s, reach_error *verdict, reach_error *error) {
     queue *q = s->queue = calloc(1, sizeof *q);
     if (!q)
-        return USAGE_ERROR(error, "out of memory");
+        return OUT_OF_MEMORY(error);
     q->server = s;
     q->work = eventfd(0, EFD_CLOEXEC);
     q->stop = eventfd(0, EFD_CLOEXEC);
@@ -231,7 +231,7 @@ reach_status queue_start(server *s, reach_error *verdict, reach_error *error) {
         count++;
     q->environment = calloc(count + 1, sizeof *environ);
     if (q->work < 0 || q->stop < 0 || !q->environment)
-        return USAGE_ERROR(error, "cannot start the queue: %m");
+        return SYSTEM_ERROR(error, "cannot start the queue: %m");
     memcpy(q->environment, environ, count * sizeof *environ);
     TRY(ready_assessor(q, error));
     describe_model(q, verdict);

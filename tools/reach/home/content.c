@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../table.h"
+#include "../tables/table.h"
 #include "home.h"
 
 enum { MOST_TEXT_BYTES = 4000 };
@@ -100,7 +100,7 @@ static reach_status add_file(const char *folder, const char *name, json_t *exerc
     struct stat facts;
     snprintf(path, sizeof path, "%s/%s", folder, name);
     if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
-        return USAGE_ERROR(error, "%s: %m", path);
+        return SYSTEM_ERROR(error, "%s: %m", path);
     if (!S_ISREG(facts.st_mode))
         return REACH_OK;
     if (strcasecmp(name, "exercises.csv") != 0)
@@ -123,7 +123,7 @@ static reach_status add_folder(const char *folder, json_t *exercises, reach_erro
     struct dirent **entries;
     const int count = scandir(folder, &entries, is_content, alphasort);
     if (count < 0)
-        return USAGE_ERROR(error, "%s: %m", folder);
+        return SYSTEM_ERROR(error, "%s: %m", folder);
     reach_status status = REACH_OK;
     for (int i = 0; i < count; i++) {
         if (status == REACH_OK)
@@ -145,8 +145,7 @@ reach_status load_exercises(const invocation *call, json_t **exercises, reach_er
                                                     "instructions", e->instructions, "written_by",
                                                     "reach", "picture", "video"));
     const char *folder = option(call, "content");
-    const reach_status status = json_array_size(*exercises) < REACH_EXERCISES
-                                    ? USAGE_ERROR(error, "out of memory")
+    const reach_status status = json_array_size(*exercises) < REACH_EXERCISES ? OUT_OF_MEMORY(error)
                                 : folder ? add_folder(folder, *exercises, error)
                                          : REACH_OK;
     if (status != REACH_OK) {

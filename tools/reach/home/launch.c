@@ -15,7 +15,7 @@ static reach_status execute(char **arguments, reach_error *error) {
     static const char *const places[] = {SERVER_PLACES};
     char own[PATH_MAX], path[2 * PATH_MAX];
     if (!realpath("/proc/self/exe", own))
-        return USAGE_ERROR(error, "cannot find the server beside /proc/self/exe: %m");
+        return SYSTEM_ERROR(error, "cannot find the server beside /proc/self/exe: %m");
     *strrchr(own, '/') = '\0';
     errno = ENOENT;
     for (size_t i = 0; i < COUNT_OF(places) && errno == ENOENT; i++) {
@@ -26,7 +26,7 @@ static reach_status execute(char **arguments, reach_error *error) {
         execv(path, arguments);
     }
     arguments[0] = NULL;
-    return USAGE_ERROR(error, "cannot run the server, %s: %m", path);
+    return SYSTEM_ERROR(error, "cannot run the server, %s: %m", path);
 }
 
 reach_status serve(invocation *call, reach_error *error) {
@@ -34,13 +34,11 @@ reach_status serve(invocation *call, reach_error *error) {
     reach_status status = REACH_OK;
     size_t count = 0;
     for (; count < call->given_count && status == REACH_OK; count++) {
-        const option_spec *spec = serve_command.options;
-        while (strcmp(spec->name, call->given[count].name) != 0)
-            spec++;
+        const option_spec *spec = call->given[count].spec;
         if (asprintf(&arguments[count + 1], "--%s%s%s", spec->name, spec->value ? "=" : "",
                      call->given[count].value) < 0) {
             arguments[count + 1] = NULL;
-            status = USAGE_ERROR(error, "out of memory");
+            status = OUT_OF_MEMORY(error);
         }
     }
     if (status == REACH_OK)

@@ -1,3 +1,4 @@
+command_sources += files('launch.c', 'plan.c')
 home_sources = files('content.c', 'serve.c') # the server has these too
 
 server_dependencies = []

@@ -1,6 +1,6 @@
-#include <unistd.h>
 
-#include "../table.h"
+#include "../outputs/outputs.h"
+#include "../tables/table.h"
 #include "home.h"
 
 enum { MOST_DAYS = 3660, LINE_BYTES = 76, INDENT = 4 };
@@ -59,8 +59,6 @@ static void print_list(const json_t *report) {
 }
 
 static reach_status save_list(const json_t *exercises, const char *path, reach_error *error) {
-    if (access(path, F_OK) == 0)
-        return USAGE_ERROR(error, "%s: it exists, and may hold a clinic's own words", path);
     json_t *rows = json_pack("[[ssss]]", "id", "name", "equipment", "instructions");
     size_t i;
     const json_t *e;
@@ -130,7 +128,8 @@ const command plan_command = {
             {"days", "N", "how many days (default: 1)"},
             {"from", "DAY", "the first of them (default: 1)"},
             {"list", NULL, "give all 57 exercises instead"},
-            {"output", "FILE", "with --list: write them as CSV, for a clinic to edit", 'o'},
+            {"output", "FILE", "with --list: write them as CSV, for a clinic to edit", 'o',
+             .writes = &new_file_output},
             OPTION_CONTENT,
             OPTION_JSON,
         },

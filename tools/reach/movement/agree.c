@@ -64,7 +64,7 @@ static reach_status run(invocation *call, reach_error *error) {
     reach_trc *files = calloc(call->operand_count, sizeof *files);
     reach_arm_pair *pairs = calloc(call->operand_count / 2, sizeof *pairs);
     const reach_status status =
-        files && pairs ? compare(call, files, pairs, error) : USAGE_ERROR(error, "out of memory");
+        files && pairs ? compare(call, files, pairs, error) : OUT_OF_MEMORY(error);
     for (int i = 0; files && i < call->operand_count; i++)
         reach_trc_free(call->context, &files[i]);
     free(files);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../table.h"
+#include "../tables/table.h"
 #include "movement.h"
 
 static const double significant = 0.05;
@@ -37,7 +37,7 @@ static reach_status index_scores(study *s, const char *path, reach_error *error)
             return table_blame(&s->separate, row, column, "is listed twice", error);
         if (json_object_set_new_nocheck(s->score_rows, key.text, json_integer((json_int_t)row)) !=
             0)
-            return USAGE_ERROR(error, "out of memory");
+            return OUT_OF_MEMORY(error);
     }
     return REACH_OK;
 }
@@ -106,7 +106,7 @@ static reach_status correlate(const invocation *call, study *s, json_t *report,
     if (joined)
         TRY(index_scores(s, call->operands[1], error));
     if (!(s->scores = calloc(table_rows(&s->trials) + 1, 2 * sizeof(double))))
-        return USAGE_ERROR(error, "out of memory");
+        return OUT_OF_MEMORY(error);
     s->values = s->scores + table_rows(&s->trials);
     TRY(add_correlations(s, json_object_get(report, "statistics"), error));
     return print_report(call, json_incref(report), print_text, error);

@@ -1,7 +1,8 @@
 #include <math.h>
 
 #include "../html.h"
-#include "../table.h"
+#include "../outputs/outputs.h"
+#include "../tables/table.h"
 #include "movement.h"
 
 enum { PAPER, CURRENT, SETTINGS };
@@ -51,7 +52,7 @@ static reach_status measure_trial(const invocation *call, const reach_movement_s
                             json_pack("{s:f, s:f, s:f, s:f}", "cutoff_hz", settings[i].cutoff_hz,
                                       "threshold", settings[i].threshold, "start_s",
                                       t->movements[i].start_s, "end_s", t->movements[i].end_s));
-    return t->report ? REACH_OK : USAGE_ERROR(error, "out of memory");
+    return t->report ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
 static void free_trial(const invocation *call, trial *t) {
@@ -158,7 +159,7 @@ static reach_status add_trial(invocation *call, const reach_movement_settings *s
     trial t = {path};
     reach_status status = measure_trial(call, settings, &t, error);
     if (status == REACH_OK && option(call, "report"))
-        status = save_html(option(call, "report"), "Arm movement", path, write_body, &t, error);
+        status = save_html(option(call, "report"), MARK_MOVEMENT_PAGE, path, write_body, &t, error);
     if (status != REACH_OK && call->operand_count > 1) {
         t.report =
             json_pack("{s:o, s:o}", "file", json_text(path), "error", json_text(error->message));
@@ -166,7 +167,7 @@ static reach_status add_trial(invocation *call, const reach_movement_settings *s
         status = REACH_OK;
     }
     if (status == REACH_OK && json_array_append(reports, t.report) != 0)
-        status = USAGE_ERROR(error, "out of memory");
+        status = OUT_OF_MEMORY(error);
     free_trial(call, &t);
     return status;
 }
@@ -213,15 +214,15 @@ const command kinematics_command = {
     "drink.trc --side left --report drink.html",
     .least_operands = 1,
     .most_operands = INT_MAX,
-    .options = {OPTION_SIDE,
-                {"markers", "S,E,W[,H]",
-                 "the names of shoulder, elbow, wrist and hand, if unusual"},
-                {"cutoff", "HZ", "of the filter (default: 2 for the paper's measures, else 6)"},
-                {"threshold", "FRACTION",
-                 "of the top speed, that is movement (default: 0.05, 0.02)"},
-                {"output", "FILE", "write CSV here; many files otherwise print it", 'o'},
-                {"report", "FILE", "write an HTML page with plots"},
-                OPTION_JSON,
-                OPTION_THREADS},
+    .options =
+        {OPTION_SIDE,
+         {"markers", "S,E,W[,H]", "the names of shoulder, elbow, wrist and hand, if unusual"},
+         {"cutoff", "HZ", "of the filter (default: 2 for the paper's measures, else 6)"},
+         {"threshold", "FRACTION", "of the top speed, that is movement (default: 0.05, 0.02)"},
+         {"output", "FILE", "write CSV here; many files otherwise print it", 'o',
+          .writes = &measures_output},
+         {"report", "FILE", "write an HTML page with plots", .writes = &movement_page_output},
+         OPTION_JSON,
+         OPTION_THREADS},
     .run = run,
 };

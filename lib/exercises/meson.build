@@ -1,0 +1,1 @@
+sources += files('catalogue.c', 'daily.c')

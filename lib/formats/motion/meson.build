@@ -1,0 +1,1 @@
+sources += files('trc.c', 'trc_read.c')

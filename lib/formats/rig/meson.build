@@ -1,0 +1,1 @@
+sources += files('calibration.c', 'openpose.c', 'toml.c')

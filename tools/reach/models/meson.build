@@ -1,0 +1,4 @@
+command_sources += files(
+  'bench.c', 'bench_text.c', 'comparison.c', 'convert.c', 'dump.c', 'inspect.c', 'seed.c',
+  'summary.c', 'taps.c', 'verify.c',
+)

@@ -1,0 +1,1 @@
+command_sources += files('agree.c', 'arms.c', 'correlate.c', 'kinematics.c', 'measures.c')

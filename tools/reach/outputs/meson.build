@@ -1,0 +1,1 @@
+command_sources += files('guard.c', 'kinds.c', 'leftovers.c')

@@ -1,0 +1,1 @@
+command_sources += files('overlay.c', 'rig.c', 'track.c', 'triangulate.c')
