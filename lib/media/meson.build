@@ -10,6 +10,7 @@ if have_media
   media = both_libraries('reach-media',
     'chunks.c', 'colour.c', 'container.c', 'encode.c', 'picture.c',
     'timeline.c', 'video.c',
+    import('fs').exists('remux.c') ? ['remux.c'] : [],
     include_directories: private_includes,
     dependencies: [reach_dep, math, ffmpeg],
     gnu_symbol_visibility: 'hidden',
