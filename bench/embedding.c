@@ -30,14 +30,11 @@ static bool note(void *user, const char *stage, double done) {
 static bool assess(reach_context *context, const reach_model *model, const char *path,
                    reach_error *error) {
     reach_source *video;
-    reach_tensors *clip = NULL;
-    reach_motion motion = {0};
-    const bool failed = reach_source_open_video(context, path, &video, error) ||
-                        reach_source_read(context, video, &reach_model_describe(model)->clip, &clip,
-                                          &motion, error) ||
-                        reach_assess(context, model, clip, &(reach_assessment){0}, error);
-    reach_motion_free(context, &motion);
-    reach_tensors_destroy(clip);
+    reach_result result = {0};
+    const bool failed =
+        reach_source_open_video(context, path, &video, error) ||
+        reach_assess_source(context, video, &(reach_assess_options){model}, &result, error);
+    reach_result_free(context, &result);
     reach_source_close(video);
     return failed;
 }

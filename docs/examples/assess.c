@@ -15,8 +15,7 @@ int main(int argc, char **argv) {
     reach_context *context = NULL;
     reach_model *model = NULL;
     reach_source *video = NULL;
-    reach_tensors *clip = NULL;
-    reach_assessment result;
+    reach_result result = {0};
     reach_error error;
     reach_media_silence();
 
@@ -24,16 +23,20 @@ int main(int argc, char **argv) {
     const bool failed = reach_context_create(NULL, &context, &error) ||
                         reach_model_load(context, argv[1], &model, &error) ||
                         reach_source_open_video(context, argv[2], &video, &error) ||
-                        reach_source_read(context, video, &reach_model_describe(model)->clip, &clip,
-                                          NULL, &error) ||
-                        reach_assess(context, model, clip, &result, &error);
+                        reach_assess_source(context, video, &(reach_assess_options){.model = model},
+                                            &result, &error);
 
-    if (failed)
+    if (failed) {
         fprintf(stderr, "%s\n", error.message);
-    else
-        printf("Score %d, with probability %.3f, from weights trained on %s\n", result.score,
-               result.probabilities[result.score], reach_model_describe(model)->trained_on);
-    reach_tensors_destroy(clip);
+    } else if (result.withheld) {
+        puts(result.withheld);
+    } else {
+        const reach_model_info *info = reach_model_describe(model);
+        const char *caution = reach_provenance_caution(info->provenance);
+        printf("Score %d, from weights trained on %s. %s\n", result.assessment.score,
+               info->trained_on, caution ? caution : "");
+    }
+    reach_result_free(context, &result);
     reach_source_close(video);
     reach_model_destroy(model);
     reach_context_destroy(context);

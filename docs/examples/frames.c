@@ -5,37 +5,51 @@
  */
 #include <reach/reach.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { WIDTH = 320, HEIGHT = 240, FRAMES = 90, SIDE = 40 };
+enum { WIDTH = 320, HEIGHT = 240, FRAMES = 60, SIDE = 60 };
 
-/* Stands in for a camera: a bright square crosses a dark ground. */
+typedef struct recording {
+    reach_source source; /* first, so that the callbacks can find the rest */
+    reach_context *context;
+    size_t next;
+} recording;
+
+/* Stands in for a camera: a bright, chequered square crosses a dark, chequered ground. */
 static reach_image capture(size_t index) {
     static uint8_t pixels[HEIGHT][WIDTH][3];
-    memset(pixels, 40, sizeof pixels);
-    for (int y = 0; y < SIDE; y++)
-        memset(pixels[100 + y][20 + 2 * index], 220, SIDE * sizeof pixels[0][0]);
+    const double t = (double)index / (FRAMES - 1);
+    const int left = 20 + (int)(200 * t * t * (3 - 2 * t));
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++) {
+            const bool inside = x >= left && x < left + SIDE && y >= 90 && y < 90 + SIDE;
+            const int shade =
+                ((inside ? x - left : x) / 20 + y / 20) % 2 * 60 + (inside ? 180 : 30);
+            pixels[y][x][0] = pixels[y][x][1] = pixels[y][x][2] = (uint8_t)shade;
+        }
     return (reach_image){pixels[0][0], WIDTH, HEIGHT, 0};
 }
 
-static reach_status make_inputs(reach_context *context, const reach_clip_settings *settings,
-                                reach_tensors **inputs, reach_error *error) {
-    double times_s[FRAMES];
-    for (int i = 0; i < FRAMES; i++)
-        times_s[i] = i / 30.0;
-    reach_clip *clip;
-    reach_status status = reach_clip_create(context, settings, times_s, FRAMES, &clip, error);
-    for (size_t i = 0; status == REACH_OK && i < FRAMES; i++)
-        if (reach_clip_wants(clip, i)) {
-            const reach_image frame = capture(i);
-            status = reach_clip_push(clip, &frame, error);
-        } else {
-            status = reach_clip_push(clip, NULL, error);
-        }
-    if (status == REACH_OK)
-        status = reach_clip_finish(clip, inputs, error);
-    reach_clip_destroy(clip);
+/* The library asks for each frame at the sizes that it needs, or not at all. */
+static reach_status read_frames(reach_source *source, reach_frame *frames, size_t *count,
+                                reach_error *error) {
+    recording *r = (recording *)source;
+    reach_status status = REACH_OK;
+    *count = *count < FRAMES - r->next ? *count : FRAMES - r->next;
+    for (size_t i = 0; status == REACH_OK && i < *count; i++, r->next++) {
+        const reach_image frame = capture(r->next);
+        frames[i].time_s = source->times_s[r->next];
+        if (frames[i].image.pixels)
+            status = reach_image_resize(r->context, &frame, &frames[i].image, error);
+        if (frames[i].preview.pixels && status == REACH_OK)
+            status = reach_image_resize(r->context, &frame, &frames[i].preview, error);
+    }
     return status;
+}
+
+static reach_status rewind_frames(reach_source *source, reach_error *error) {
+    (void)error;
+    ((recording *)source)->next = 0;
+    return REACH_OK;
 }
 
 int main(int argc, char **argv) {
@@ -43,22 +57,33 @@ int main(int argc, char **argv) {
         fputs("usage: frames MODEL\n", stderr);
         return 2;
     }
-    reach_context *context = NULL;
+    double times_s[FRAMES];
+    for (int i = 0; i < FRAMES; i++)
+        times_s[i] = i / 30.0;
+    recording r = {.source = {.name = "the camera",
+                              .width = WIDTH,
+                              .height = HEIGHT,
+                              .frame_count = FRAMES,
+                              .times_s = times_s,
+                              .read = read_frames,
+                              .rewind = rewind_frames}};
     reach_model *model = NULL;
-    reach_tensors *inputs = NULL;
-    reach_assessment result;
+    reach_result result = {0};
     reach_error error;
-    const bool failed = reach_context_create(NULL, &context, &error) ||
-                        reach_model_load(context, argv[1], &model, &error) ||
-                        make_inputs(context, &reach_model_describe(model)->clip, &inputs, &error) ||
-                        reach_assess(context, model, inputs, &result, &error);
+    const bool failed =
+        reach_context_create(NULL, &r.context, &error) ||
+        reach_model_load(r.context, argv[1], &model, &error) ||
+        reach_assess_source(r.context, &r.source, &(reach_assess_options){.model = model}, &result,
+                            &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);
+    else if (result.withheld)
+        puts(result.withheld);
     else
-        printf("Score %d, from weights trained on %s\n", result.score,
-               reach_model_describe(model)->trained_on);
-    reach_tensors_destroy(inputs);
+        printf("Score %d, from weights of %s provenance\n", result.assessment.score,
+               reach_provenance_name(reach_model_describe(model)->provenance));
+    reach_result_free(r.context, &result);
     reach_model_destroy(model);
-    reach_context_destroy(context);
+    reach_context_destroy(r.context);
     return failed;
 }

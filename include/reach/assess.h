@@ -17,7 +17,8 @@ typedef struct reach_assessment {
 /* Zero is the default of every field. */
 typedef struct reach_assess_options {
     const reach_model *model; /* without one, there are measures and no score */
-    bool keep_inputs;         /* give the frames and their flow too, for showing them */
+    bool keep_inputs;         /* give the network's inputs too, or with no model a few frames */
+    bool always_flow;         /* with their flow, even if the model takes none */
 } reach_assess_options;
 
 typedef struct reach_result {

@@ -59,7 +59,7 @@ static reach_status assess(reach_context *context, reach_source *source,
     if (model)
         TRY(reach_assess_check(model, error));
     result->clip = model ? reach_model_describe(model)->clip : pictures_only;
-    if (options->keep_inputs && !result->clip.flow_channels && !result->clip.runs)
+    if (options->always_flow && !result->clip.flow_channels && !result->clip.runs)
         result->clip.flow_channels = pictures_only.flow_channels;
     TRY(reach_source_read(context, source, model || options->keep_inputs ? &result->clip : NULL,
                           &result->inputs, &result->motion, error));

@@ -51,23 +51,18 @@ reach_status convert_model(reach_context *host, reach_error *problem) {
 reach_status assess_video(reach_context *host, reach_error *problem) {
     reach_model *model;
     reach_source *source = NULL;
-    reach_tensors *inputs = NULL;
-    reach_motion motion = {0};
-    reach_assessment assessment;
+    reach_result result = {0};
     reach_status status = reach_model_load(host, "model", &model, problem);
     if (status == REACH_OK)
         status = reach_source_open_folder(host, "video", 15, &source, problem);
     if (status == REACH_OK)
-        status = reach_source_read(host, source, &reach_model_describe(model)->clip, &inputs,
-                                   &motion, problem);
+        status =
+            reach_assess_source(host, source, &(reach_assess_options){model}, &result, problem);
     if (status == REACH_OK) {
-        ck_assert_int_eq(motion.status, REACH_MOTION_FOUND); /* or its measures would go untried */
-        status = reach_assess(host, model, inputs, &assessment, problem);
+        ck_assert_ptr_null(result.withheld); /* or the measures and the network would go untried */
+        status = assess_frames(host, model, 0, &result.assessment, problem);
     }
-    if (status == REACH_OK)
-        status = assess_frames(host, model, 0, &assessment, problem);
-    reach_motion_free(host, &motion);
-    reach_tensors_destroy(inputs);
+    reach_result_free(host, &result);
     reach_source_close(source);
     reach_model_destroy(model);
     return status;

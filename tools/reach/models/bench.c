@@ -8,15 +8,17 @@
 #include <unistd.h>
 
 #include "../outputs/outputs.h"
+#include "../video/assess.h"
 
-enum { MOST_RUNS = 1000, MOST_THREAD_COUNTS = 32 };
+enum { MAX_RUNS = 1000, MAX_THREAD_COUNTS = 32 };
 
 typedef struct bench {
     invocation *call;
     const char *model_path;
     size_t runs;
     json_t *events; /* in Chrome's trace format */
-    double origin_s, flow_start_s;
+    double origin_s;
+    double flow_start_s, network_start_s; /* of the pass over the video; 0 until they begin */
 
     /* For one thread count. */
     reach_model *model;
@@ -25,12 +27,17 @@ typedef struct bench {
     float *logits;
     double *seconds; /* [step or whole network][run] */
     json_t *stages;
+    json_t *verdict; /* of assessing the video: its `score`, or why that is `withheld` */
 } bench;
 
-/* Draws nothing, so as not to disturb the timing; it notes when decoding gives way to flow. */
+/* Draws nothing, so as not to disturb the timing; it notes when one stage gives way to the next. */
 static bool note_stage(void *user, const char *stage, double done) {
-    if (done == 0 && !strcmp(stage, REACH_STAGE_FLOW))
-        ((bench *)user)->flow_start_s = now_s();
+    (void)done;
+    bench *b = user;
+    if (!b->flow_start_s && !strcmp(stage, REACH_STAGE_FLOW))
+        b->flow_start_s = now_s();
+    if (!b->network_start_s && !strcmp(stage, REACH_STAGE_NETWORK))
+        b->network_start_s = now_s();
     return true;
 }
 
@@ -64,31 +71,43 @@ static json_t *summarise_work(double *seconds, size_t count, double flops, doubl
     return summary;
 }
 
+/* As `assess` does it, or for a classifier as `classify` does. The inputs are kept. */
+static reach_status read_video(bench *b, reach_source *source, reach_error *error) {
+    reach_context *context = b->call->context;
+    const reach_model_info *info = reach_model_describe(b->model);
+    if (!info->assesses)
+        return reach_source_read(context, source, &info->clip, &b->inputs, NULL, error);
+    reach_result result;
+    const reach_assess_options options = {.model = b->model, .keep_inputs = true};
+    TRY(reach_assess_source(context, source, &options, &result, error));
+    json_decref(b->verdict);
+    b->verdict = score_json(&result, b->model);
+    b->inputs = result.inputs;
+    result.inputs = NULL;
+    reach_result_free(context, &result);
+    return REACH_OK;
+}
+
 static reach_status time_video(bench *b, const char *path, reach_error *error) {
-    double decoding[MOST_RUNS], flow[MOST_RUNS];
+    double decoding[MAX_RUNS], flow[MAX_RUNS];
     const bool has_flow = reach_model_describe(b->model)->clip.flow_channels;
     for (size_t i = 0; i < b->runs; i++) {
         show_progress(NULL, "Timing the video", (double)i / (double)b->runs);
         reach_tensors_destroy(b->inputs);
         b->inputs = NULL;
+        b->flow_start_s = b->network_start_s = 0;
         const double start_s = now_s();
         reach_source *source;
         TRY(open_source(b->call, path, &source, error));
-        reach_motion motion;
-        const bool assesses = reach_model_describe(b->model)->assesses;
-        const reach_status status =
-            reach_source_read(b->call->context, source, &reach_model_describe(b->model)->clip,
-                              &b->inputs, assesses ? &motion : NULL, error);
-        if (assesses)
-            reach_motion_free(b->call->context, &motion);
+        const reach_status status = read_video(b, source, error);
+        const double end_s = b->network_start_s ? b->network_start_s : now_s();
         reach_source_close(source);
         TRY(status);
-        const double end_s = now_s();
-        b->flow_start_s = has_flow ? b->flow_start_s : end_s;
-        flow[i] = end_s - b->flow_start_s;
-        decoding[i] = b->flow_start_s - start_s;
+        const double flow_start_s = b->flow_start_s ? b->flow_start_s : end_s;
+        flow[i] = end_s - flow_start_s;
+        decoding[i] = flow_start_s - start_s;
         trace(b, "decode", "stage", start_s, decoding[i]);
-        trace(b, "flow", "stage", b->flow_start_s, flow[i]);
+        trace(b, "flow", "stage", flow_start_s, flow[i]);
     }
     json_object_set_new(b->stages, "decode", summarise(decoding, b->runs));
     if (has_flow)
@@ -149,6 +168,15 @@ static const char *system_fact(const char *path, const char *key, char line[256]
     return fact ? fact + strspn(fact, ": \t") : "unknown";
 }
 
+/* Null if a layer beat it, which shows that something disturbed the measuring. */
+static json_t *peak_json(const reach_context *context, const json_t *layers) {
+    const double peak = reach_context_peak_gflops(context);
+    for (size_t i = 0; i < json_array_size(layers); i++)
+        if (number_at(json_array_get(layers, i), "executed_gflops") > peak)
+            return json_null();
+    return json_real(peak);
+}
+
 static json_t *describe(const bench *b) {
     const reach_context *context = b->call->context;
     const reach_plan *plan = reach_model_plan(b->model);
@@ -168,15 +196,18 @@ static json_t *describe(const bench *b) {
     char line[256];
     /* getrusage would count the memory of the process that started this one. */
     const json_int_t memory_kb = strtoll(system_fact("/proc/self/status", "VmHWM", line), NULL, 10);
-    return json_pack("{s:o, s:s, s:i, s:f, s:I, s:s, s:i, s:i, s:o, s:O, s:o, s:o, s:o}", "cpu",
-                     json_text(system_fact("/proc/cpuinfo", "model name", line)), "isa",
-                     reach_context_isa(context), "threads", reach_context_threads(context),
-                     "peak_gflops", reach_context_peak_gflops(context), "peak_memory_bytes",
-                     memory_kb * 1024, "architecture", info->architecture, "frames",
-                     (int)info->clip.frames, "size", (int)info->clip.size, "trained_on",
-                     json_text(info->trained_on), "stages", b->stages, "network",
-                     summarise_work(b->seconds + steps * b->runs, b->runs, flops, executed_flops),
-                     "logits", json_floats(b->logits, info->classes), "layers", layers);
+    json_t *made =
+        json_pack("{s:o, s:s, s:i, s:o, s:I, s:s, s:i, s:i, s:O, s:o, s:o, s:o}", "cpu",
+                  json_text(system_fact("/proc/cpuinfo", "model name", line)), "isa",
+                  reach_context_isa(context), "threads", reach_context_threads(context),
+                  "peak_gflops", peak_json(context, layers), "peak_memory_bytes", memory_kb * 1024,
+                  "architecture", info->architecture, "frames", (int)info->clip.frames, "size",
+                  (int)info->clip.size, "stages", b->stages, "network",
+                  summarise_work(b->seconds + steps * b->runs, b->runs, flops, executed_flops),
+                  "logits", json_floats(b->logits, info->classes), "layers", layers);
+    /* A score that is withheld takes the logits with it. */
+    json_object_update_new(made, b->verdict ? json_incref(b->verdict) : provenance_json(info));
+    return made;
 }
 
 static reach_status time_stages(bench *b, reach_error *error) {
@@ -204,6 +235,7 @@ static reach_status measure(bench b, int threads, json_t *results, reach_error *
     if (status == REACH_OK && json_array_append_new(results, describe(&b)) != 0)
         status = OUT_OF_MEMORY(error);
     json_decref(b.stages);
+    json_decref(b.verdict);
     free(b.seconds);
     free(b.logits);
     reach_run_destroy(b.run);
@@ -212,25 +244,20 @@ static reach_status measure(bench b, int threads, json_t *results, reach_error *
     return status;
 }
 
-/* The file is unlinked at once, so that nothing is left however the command ends. */
-static reach_status seed_model(invocation *call, FILE **held, char path[PATH_MAX],
-                               reach_error *error) {
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-    snprintf(path, PATH_MAX, "%s/reach-bench-XXXXXX", folder);
-    const int descriptor = mkstemp(path);
-    if (descriptor < 0)
-        return SYSTEM_ERROR(error, "%s: %m", folder);
-    close(descriptor);
+/* The file is unlinked once it is open, so that not even a kill leaves it behind. */
+static reach_status seed_model(invocation *call, FILE **held, file_path *path, reach_error *error) {
+    char folder[PATH_MAX];
+    TRY(make_scratch(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", folder, error));
+    snprintf(path->text, sizeof path->text, "%s/seeded", folder);
     show_progress(NULL, "Seeding weights", 0);
-    reach_status status = reach_context_create(NULL, &call->context, error);
-    if (status == REACH_OK)
-        status = reach_model_seed(call->context, false, 0, path, error);
-    if (status == REACH_OK && !(*held = fopen(path, "re")))
-        status = SYSTEM_ERROR(error, "%s: %m", path);
-    unlink(path);
-    if (*held)
-        snprintf(path, PATH_MAX, "/proc/self/fd/%d", fileno(*held));
-    return status;
+    TRY(reach_context_create(NULL, &call->context, error));
+    TRY(reach_model_seed(call->context, false, 0, path->text, error));
+    if (!(*held = fopen(path->text, "re")))
+        return SYSTEM_ERROR(error, "%s: %m", path->text);
+    unlink(path->text);
+    rmdir(folder);
+    snprintf(path->text, sizeof path->text, "/proc/self/fd/%d", fileno(*held));
+    return REACH_OK;
 }
 
 static reach_status save_trace(json_t *events, const char *path, reach_error *error) {
@@ -256,20 +283,20 @@ static reach_status report(const bench *b, json_t *results, reach_error *error) 
 
 static reach_status run(invocation *call, reach_error *error) {
     bench b = {call, option(call, "model"), .runs = 5, .origin_s = now_s()};
-    double threads[MOST_THREAD_COUNTS] = {0};
-    size_t count = MOST_THREAD_COUNTS;
-    TRY(option_whole(call, "runs", 1, MOST_RUNS, &b.runs, error));
+    double threads[MAX_THREAD_COUNTS] = {0};
+    size_t count = MAX_THREAD_COUNTS;
+    TRY(option_whole(call, "runs", 1, MAX_RUNS, &b.runs, error));
     TRY(option_numbers(call, "threads", threads, &count, error));
     for (size_t i = 0; i < count; i++)
         if (threads[i] != floor(threads[i]) || threads[i] < 1 || threads[i] > REACH_MAX_THREADS)
             return USAGE_ERROR(error, "--threads takes whole numbers from 1 to %d",
                                REACH_MAX_THREADS);
 
-    char seeded_path[PATH_MAX];
+    file_path seeded_path;
     FILE *seeded = NULL;
     if (!b.model_path) {
-        TRY(seed_model(call, &seeded, seeded_path, error));
-        b.model_path = seeded_path;
+        TRY(seed_model(call, &seeded, &seeded_path, error));
+        b.model_path = seeded_path.text;
     }
     b.events = option(call, "trace") ? json_array() : NULL;
     json_t *results = json_array();

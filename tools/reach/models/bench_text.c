@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 
 #include "bench.h"
@@ -6,8 +7,9 @@ static void print_row(const char *name, const char *algorithm, const json_t *tim
     printf("%-40s %-26s %9.2f %9.2f %9.2f", name, algorithm, 1e3 * number_at(timing, "median_s"),
            1e3 * number_at(timing, "min_s"), 1e3 * number_at(timing, "max_s"));
     if (number_at(timing, "gflops") > 0)
-        printf(" %8.0f %7.0f%%", number_at(timing, "gflops"),
-               100 * number_at(timing, "executed_gflops") / peak);
+        printf(" %8.0f", number_at(timing, "gflops"));
+    if (number_at(timing, "gflops") > 0 && !isnan(peak))
+        printf(" %7.0f%%", 100 * number_at(timing, "executed_gflops") / peak);
     putchar('\n');
 }
 
@@ -27,12 +29,17 @@ static void print_result(const json_t *result) {
     }
     const json_t *network = json_object_get(result, "network");
     print_row("network", "", network, peak);
-    printf("\nCPU: %s, %s, %.0f thread%s, FMA peak %.0f GFLOP/s\n", text_at(result, "cpu"),
-           text_at(result, "isa"), number_at(result, "threads"),
-           number_at(result, "threads") > 1 ? "s" : "", peak);
-    printf("Model: %s, %.0f frames of %.0f pixels square, trained on %s\n",
-           text_at(result, "architecture"), number_at(result, "frames"), number_at(result, "size"),
-           text_at(result, "trained_on"));
+    printf("\nCPU: %s, %s, %.0f thread%s", text_at(result, "cpu"), text_at(result, "isa"),
+           number_at(result, "threads"), number_at(result, "threads") > 1 ? "s" : "");
+    if (isnan(peak))
+        puts("; the machine was too busy to measure its peak");
+    else
+        printf(", FMA peak %.0f GFLOP/s\n", peak);
+    printf("Model: %s, %.0f frames of %.0f pixels square\n", text_at(result, "architecture"),
+           number_at(result, "frames"), number_at(result, "size"));
+    print_provenance(result);
+    if (text_at(result, "withheld"))
+        puts(text_at(result, "withheld"));
     printf("Network: %.3f s, the median of %.0f. Peak memory: %.0f MB\n\n",
            number_at(network, "median_s"), number_at(network, "runs"),
            number_at(result, "peak_memory_bytes") / 1e6);

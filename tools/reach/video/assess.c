@@ -54,7 +54,8 @@ static reach_status assess(const invocation *call, job *j, reach_error *error) {
     TRY(open_source(call, call->operands[0], &j->source, error));
     if (option(call, "model"))
         TRY(load_scoring_model(call->context, option(call, "model"), &j->model, error));
-    const reach_assess_options options = {.model = j->model, .keep_inputs = page_path};
+    const reach_assess_options options = {
+        .model = j->model, .keep_inputs = page_path, .always_flow = page_path};
     TRY(reach_assess_source(call->context, j->source, &options, &j->result, error));
     j->report = score_json(&j->result, j->model);
     if (json_object_set_new(j->report, "motion", motion_json(&j->result.motion)))
