@@ -44,8 +44,8 @@ if check.found()
   endif
 endif
 
-foreach reader : ['pickle', 'safetensors', 'npz', 'toml', 'trc']
-  executable('fuzz-' + reader, reader in ['toml', 'trc'] ? 'fuzz/texts.c' : 'fuzz/readers.c',
+foreach reader : ['pickle', 'safetensors', 'npz', 'toml', 'trc', 'c3d']
+  executable('fuzz-' + reader, reader in ['toml', 'trc', 'c3d'] ? 'fuzz/texts.c' : 'fuzz/readers.c',
     c_args: '-DREADER="@0@"'.format(reader),
     link_args: '-fsanitize=fuzzer',
     dependencies: reach_internal_dep,

@@ -1,4 +1,4 @@
-/* Markers that move in 3D, the TRC files that hold them, and what is measured from them.
+/* Markers that move in 3D, the TRC and C3D files that hold them, and what is measured from them.
  *
  * Every function here may run on several threads at once, if each has outputs of its own. */
 #ifndef REACH_KINEMATICS_H
@@ -10,6 +10,8 @@ REACH_BEGIN
 
 #define REACH_MAX_MARKERS 4096
 #define REACH_MAX_TRC_POINTS (1 << 25) /* frames times markers */
+#define REACH_MAX_GAP_S 0.2            /* the longest gap that is interpolated */
+#define REACH_MAX_LANDMARK_MARKERS 4
 
 /* All three are NaN where a marker was not seen. */
 typedef struct reach_point {
@@ -30,7 +32,8 @@ REACH_API reach_status reach_trc_create(reach_context *context, const char *cons
                                         reach_trc *trc, reach_error *error);
 REACH_API void reach_trc_free(reach_context *context, reach_trc *trc);
 
-/* Reads a file in m, cm or mm. Free the result with `reach_trc_free`. */
+/* Reads a TRC or C3D file in m, cm or mm, whatever its name. Rows at uneven times are resampled.
+ * Free the result with `reach_trc_free`. */
 REACH_API reach_status reach_trc_load(reach_context *context, const char *path, reach_trc *trc,
                                       reach_error *error);
 /* Writes metres to six decimals, and empty cells for what was not seen. For OpenSim's sake, the
@@ -44,19 +47,47 @@ REACH_API reach_status reach_trc_save_marked(const reach_trc *trc, const char *m
  * prefix that ends in a colon do not count, so "RWrist" finds "Subject1:r_wrist". */
 REACH_API size_t reach_trc_find(const reach_trc *trc, const char *name);
 
+/* For a message: the markers' names with commas between, and a count of those that do not fit. */
+typedef struct reach_marker_list {
+    char text[512];
+} reach_marker_list;
+REACH_API reach_marker_list reach_trc_list_markers(const reach_trc *trc);
+
 typedef enum reach_side { REACH_SIDE_UNKNOWN, REACH_SIDE_LEFT, REACH_SIDE_RIGHT } reach_side;
 enum { REACH_SHOULDER, REACH_ELBOW, REACH_WRIST, REACH_HAND, REACH_JOINTS };
+/* The landmarks are the joints, and these. */
+enum {
+    REACH_TRUNK = REACH_JOINTS, /* high on it: the sternum, a clavicle marker, C7 or the neck */
+    REACH_OTHER_SHOULDER,
+    REACH_PELVIS,
+    REACH_HEAD,
+    REACH_LANDMARKS
+};
 
-/* Four of a TRC's markers. It borrows the TRC. */
+/* A place on the body: the mean of some markers, such as those on either side of a wrist. */
+typedef struct reach_landmark {
+    size_t count; /* 0 if the file has none for it */
+    size_t markers[REACH_MAX_LANDMARK_MARKERS];
+} reach_landmark;
+
+/* An arm among a TRC's markers. It borrows the TRC. To fill it by hand, `trc` and `markers` are
+ * enough, with zeros in the rest. */
 typedef struct reach_arm {
     const reach_trc *trc;
     size_t markers[REACH_JOINTS]; /* the wrist's stands for a hand that has none */
+    reach_side side;
+    /* A joint's counts only if it begins with that joint's entry in `markers`. */
+    reach_landmark landmarks[REACH_LANDMARKS];
 } reach_arm;
 
-/* Finds RShoulder, RElbow, RWrist and RHand, or their L forms. "RightElbow" and "elbow_r" do too.
- * The side may be unknown if only one arm is there. */
+/* Finds the arm, and whichever other landmarks there are, under the names of OpenSim, Plug-in Gait,
+ * OpenCap, Qualisys and Pose2Sim. The side may be unknown if only one arm is there; with both, that
+ * is REACH_ERROR_UNSTATED. Other names give REACH_ERROR_NOT_FOUND, and the message lists them. */
 REACH_API reach_status reach_arm_find(const reach_trc *trc, reach_side side, reach_arm *arm,
                                       reach_error *error);
+/* Adds the landmarks from REACH_TRUNK on to an arm that was filled by hand, and sets its side if
+ * the names tell it. The other shoulder needs a side. */
+REACH_API reach_status reach_arm_find_trunk(reach_arm *arm, reach_error *error);
 
 typedef struct reach_movement_settings {
     double cutoff_hz; /* of the filter on positions; from half the rate up, there is none */
@@ -90,8 +121,9 @@ typedef struct reach_movement {
     size_t *peak_frames; /* `speed_peaks` of them */
 } reach_movement;
 
-/* Gaps of up to 0.2 s are interpolated. It fails if there is a longer one in the movement, or if
- * the hand does not move. Free the result with `reach_movement_free`. */
+/* Held values and brief jumps count as gaps, and gaps of up to REACH_MAX_GAP_S are interpolated. It
+ * fails if there is a longer one in the movement, if the hand does not move, or if the arm's size
+ * or speed is impossible. Free the result with `reach_movement_free`. */
 REACH_API reach_status reach_movement_measure(reach_context *context, const reach_arm *arm,
                                               reach_movement_settings settings,
                                               reach_movement *movement, reach_error *error);
@@ -119,10 +151,16 @@ typedef struct reach_agreement {
     reach_spread hand_speed_m_s, shoulder_speed_m_s, elbow_angle_deg;
 } reach_agreement;
 
-/* Pools the pairs. With `align`, each measured arm first goes through the affine map that brings
- * its shoulder, elbow and wrist nearest to the reference's. */
+enum {
+    REACH_ALIGN_NONE,
+    REACH_ALIGN_AFFINE, /* the paper's; it also hides errors of scale, shear and handedness */
+    REACH_ALIGN_RIGID,  /* a rotation and a shift */
+};
+
+/* Pools the pairs. Each measured arm first goes through the map, of the kind that `alignment`
+ * names, that brings its shoulder, elbow and wrist nearest to the reference's. */
 REACH_API reach_status reach_agree(reach_context *context, const reach_arm_pair *pairs,
-                                   size_t count, bool align, reach_agreement *agreement,
+                                   size_t count, int alignment, reach_agreement *agreement,
                                    reach_error *error);
 
 typedef struct reach_correlation {

@@ -1,3 +1,4 @@
 sources += files(
-  'agreement.c', 'butterworth.c', 'movement.c', 'paths.c', 'pearson.c', 'sparc.c', 'speed.c',
+  'agreement.c', 'alignment.c', 'arm.c', 'butterworth.c', 'glitches.c', 'marker_sets.c',
+  'movement.c', 'paths.c', 'pearson.c', 'sparc.c', 'speed.c',
 )

@@ -1,4 +1,5 @@
 /* Finds the movement in a recording, and measures it. */
+#include "kinematics/arm.h"
 #include "kinematics/paths.h"
 #include "kinematics/statistics.h"
 #include "reach/motion.h"
@@ -27,7 +28,19 @@ static bool hides_movement(const arm_paths *paths, range gap, double top_m_s) {
     if (gap.first && end < paths->count)
         speed = fmax(speed, distance(hand[end], hand[gap.first - 1]) * paths->rate_hz /
                                 (double)(gap.count + 1));
-    return (double)gap.count > LONGEST_GAP_S * paths->rate_hz && speed > under_way * top_m_s;
+    return (double)gap.count > REACH_MAX_GAP_S * paths->rate_hz && speed > under_way * top_m_s;
+}
+
+static reach_status refuse_gap(const reach_arm *arm, size_t joint, range gap, reach_error *error) {
+    const reach_trc *trc = arm->trc;
+    const reach_landmark landmark = reach_arm_landmark(arm, joint);
+    const bool in_file = is_seen(reach_landmark_at(trc, &landmark, gap.first + gap.count / 2));
+    return FAIL(error, REACH_ERROR_DATA,
+                "%.100s has a gap of %.2f s in the movement, from %.2f s%s; only gaps up to %.1f s "
+                "are interpolated",
+                trc->names[arm->markers[joint]], (double)gap.count / trc->rate_hz,
+                trc->first_s + (double)gap.first / trc->rate_hz,
+                in_file ? ", where its value is held or jumps" : "", REACH_MAX_GAP_S);
 }
 
 /* A short gap at an end of the file cannot be bridged, so the movement is cut to leave it out. */
@@ -39,16 +52,12 @@ static reach_status check_gaps(const reach_arm *arm, const arm_paths *paths, dou
             const double gap_s = (double)r.count / paths->rate_hz;
             if (is_seen(paths->joints[joint][r.first]))
                 continue;
-            if (gap_s <= LONGEST_GAP_S)
+            if (gap_s <= REACH_MAX_GAP_S)
                 *moving = overlap(*moving, r.first ? (range){0, r.first}
                                                    : (range){r.count, paths->count - r.count});
             else if (overlap(r, *moving).count ||
                      (joint == REACH_HAND && hides_movement(paths, r, top_m_s)))
-                return FAIL(error, REACH_ERROR_DATA,
-                            "%.100s has a gap of %.2f s in the movement, from %.2f s; only gaps up "
-                            "to %.1f s are interpolated",
-                            arm->trc->names[arm->markers[joint]], gap_s,
-                            arm->trc->first_s + (double)r.first / paths->rate_hz, LONGEST_GAP_S);
+                return refuse_gap(arm, joint, r, error);
         }
     return REACH_OK;
 }
@@ -135,9 +144,10 @@ static reach_status measure(reach_context *context, const reach_arm *arm, const 
         return OUT_OF_MEMORY(error);
     double *shoulder = m->series.shoulder_speed_m_s = hand + count,
            *elbow = m->series.elbow_angle_deg = shoulder + count;
-    for (size_t joint = 0; joint < REACH_JOINTS; joint++)
-        for (size_t i = 0; i < count; i++)
-            paths->joints[joint][i] = *trc_point(arm->trc, i, arm->markers[joint]);
+    for (size_t joint = 0; joint < REACH_JOINTS; joint++) {
+        TRY(reach_arm_path(context, arm, joint, paths->joints[joint], error));
+        TRY(reach_check_joint_speed(arm, joint, paths->joints[joint], error));
+    }
     m->interpolated_frames = reach_paths_smooth(paths, settings.cutoff_hz);
     for (size_t i = 0; i < count; i++) {
         hand[i] = reach_speed_at(paths, REACH_HAND, i);
@@ -168,6 +178,7 @@ reach_status reach_movement_measure(reach_context *context, const reach_arm *arm
     if (!(settings.cutoff_hz > 0 && settings.threshold >= 0 && settings.threshold < 1))
         return FAIL(error, REACH_ERROR_ARGUMENT,
                     "the cutoff must be above 0, and the threshold from 0 to below 1");
+    TRY(reach_check_arm_size(arm, error));
     arm_paths paths;
     reach_status status =
         reach_paths_create(context, arm->trc->frame_count, arm->trc->rate_hz, &paths, error);

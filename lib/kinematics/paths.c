@@ -1,62 +1,12 @@
 #include "kinematics/paths.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static bool is_ever_seen(const reach_trc *trc, size_t marker) {
-    for (size_t frame = 0; frame < trc->frame_count; frame++)
-        if (is_seen(*trc_point(trc, frame, marker)))
-            return true;
-    return false;
-}
-
-static const char *const joint_names[REACH_JOINTS] = {"Shoulder", "Elbow", "Wrist", "Hand"};
-
-static size_t find_joint(const reach_trc *trc, reach_side side, size_t joint) {
-    size_t marker = trc->marker_count;
-    for (int form = 0; form < 4 && marker == trc->marker_count; form++) {
-        char name[16], word[8];
-        snprintf(word, form % 2 ? sizeof word : 2, side == REACH_SIDE_LEFT ? "Left" : "Right");
-        snprintf(name, sizeof name, "%s%s", form < 2 ? word : joint_names[joint],
-                 form < 2 ? joint_names[joint] : word);
-        marker = reach_trc_find(trc, name);
-    }
-    return marker;
-}
-
-reach_status reach_arm_find(const reach_trc *trc, reach_side side, reach_arm *arm,
-                            reach_error *error) {
-    if (side == REACH_SIDE_UNKNOWN) {
-        const bool left = find_joint(trc, REACH_SIDE_LEFT, REACH_ELBOW) < trc->marker_count;
-        if (left && find_joint(trc, REACH_SIDE_RIGHT, REACH_ELBOW) < trc->marker_count)
-            return FAIL(error, REACH_ERROR_DATA, "it has both arms, so the side must be given");
-        side = left ? REACH_SIDE_LEFT : REACH_SIDE_RIGHT;
-    }
-    arm->trc = trc;
-    for (size_t joint = 0; joint < REACH_JOINTS; joint++) {
-        const size_t marker = find_joint(trc, side, joint);
-        const bool usable = marker < trc->marker_count && is_ever_seen(trc, marker);
-        if (!usable && joint != REACH_HAND)
-            return FAIL(error, REACH_ERROR_DATA, "it has no %s %c%s",
-                        marker < trc->marker_count ? "frame with" : "marker",
-                        side == REACH_SIDE_LEFT ? 'L' : 'R', joint_names[joint]);
-        arm->markers[joint] = usable ? marker : arm->markers[REACH_WRIST];
-    }
-    return REACH_OK;
-}
-
-reach_status reach_check_arm(const reach_arm *arm, reach_error *error) {
-    bool valid = arm->trc && arm->trc->frame_count && arm->trc->rate_hz > 0;
-    for (size_t joint = 0; valid && joint < REACH_JOINTS; joint++)
-        valid = arm->markers[joint] < arm->trc->marker_count;
-    return valid ? REACH_OK
-                 : FAIL(error, REACH_ERROR_ARGUMENT, "an arm needs a TRC and four of its markers");
-}
 
 reach_status reach_paths_create(const reach_context *context, size_t count, double rate_hz,
                                 arm_paths *paths, reach_error *error) {
     *paths =
-        (arm_paths){count, rate_hz,
+        (arm_paths){.count = count,
+                    .rate_hz = rate_hz,
                     .joints[0] = reach_allocate(context, count, sizeof(reach_point[REACH_JOINTS])),
                     .scratch = reach_allocate(context, count, sizeof(double[3]))};
     if (!paths->joints[0] || !paths->scratch)
@@ -88,7 +38,7 @@ static void bridge(const arm_paths *paths, size_t joint) {
         for (end = first; end < paths->count && !is_seen(p[end]);)
             end++;
         const double missing = (double)(end - first);
-        if (first && end < paths->count && missing <= 1.002 * LONGEST_GAP_S * paths->rate_hz)
+        if (first && end < paths->count && missing <= 1.002 * REACH_MAX_GAP_S * paths->rate_hz)
             for (size_t i = first; i < end; i++) {
                 p[i] = between(p[first - 1], p[end], (double)(i - first + 1) / (missing + 1));
                 paths->scratch[i] = 1;

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "base/point.h"
 
-#define LONGEST_GAP_S 0.2 /* that is interpolated */
-
 typedef struct arm_paths {
     size_t count;
     double rate_hz;
@@ -30,7 +28,5 @@ double reach_elbow_angle_at(const arm_paths *paths, size_t frame);
 
 /* The frames around `frame` in which the joint is seen, or is not, like there. */
 range reach_stretch_at(const arm_paths *paths, size_t joint, size_t frame);
-
-reach_status reach_check_arm(const reach_arm *arm, reach_error *error);
 
 #endif

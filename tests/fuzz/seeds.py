@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from files import arm_names, trc_text, write_calibration
+from files import arm_names, c3d_bytes, trc_text, write_calibration
 from safetensors.torch import save_file
 from trials import make_cameras
 
 folders = {
-    name: Path(sys.argv[1], name) for name in ("pickle", "safetensors", "npz", "toml", "trc")
+    name: Path(sys.argv[1], name) for name in ("pickle", "safetensors", "npz", "toml", "trc", "c3d")
 }
 for folder in folders.values():
     folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,13 @@ np.savez_compressed(folders["npz"] / "compressed", **arrays)
 for kind, array in arrays.items():
     np.save(folders["npz"] / kind, array)
 
-arm = np.random.default_rng(0).normal(size=(12, 4, 3))
+pose = np.array([[0, 1, 0], [0, 0.7, 0], [0.25, 0.7, 0], [0.3, 0.7, 0]])
+arm = pose + np.linspace(0, 0.2, 12)[:, None, None] ** 2
 (folders["trc"] / "arm").write_text(trc_text(arm_names("left"), arm, 30))
+names, times = ["A:RSHO", "A:RELB", "A:RWRA", "A:RWRB"], np.arange(12) ** 1.1 / 30
+(folders["trc"] / "uneven").write_text(trc_text(names, arm, 30, times=times))
+for processor, step_mm in (("intel", None), ("dec", None), ("mips", 0.1)):
+    more = {"LONG_FRAMES": 12.0, "LABELS2": ["C7"]}
+    (folders["c3d"] / processor).write_bytes(c3d_bytes(names, arm, 30, processor, step_mm, 2, more))
 write_calibration(folders["toml"] / "rig", make_cameras(np.random.default_rng(0), 2, (640, 480)))
 (folders["toml"] / "forms").write_text("[[a.'b']]\nc = {d = [1_0, 2024-01-02 10:00], e = '''f'''}")

@@ -1,5 +1,5 @@
-/* libFuzzer targets for the readers of text, and for what uses their results: READER is toml or
- * trc. */
+/* libFuzzer targets for the readers of rigs and of motion, and for what uses their results: READER
+ * is toml, trc or c3d. */
 #include <string.h>
 
 #include "formats/motion/trc.h"
@@ -24,12 +24,12 @@ static void read_calibration(reach_context *context, mapping file) {
     reach_intersect_robustly(rays, rig.count, &(uint32_t){0});
 }
 
-static void read_trc(reach_context *context, mapping file) {
+static void read_motion(reach_context *context, mapping file) {
     reach_trc trc;
     reach_arm arm;
     reach_movement movement;
     reach_error error;
-    if (reach_read_trc(context, file, &trc, &error) == REACH_OK &&
+    if (reach_read_motion(context, file, &trc, &error) == REACH_OK &&
         reach_arm_find(&trc, REACH_SIDE_UNKNOWN, &arm, &error) == REACH_OK &&
         reach_movement_measure(context, &arm, (reach_movement_settings)REACH_MOVEMENT_CURRENT,
                                &movement, &error) == REACH_OK)
@@ -41,6 +41,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static reach_context *context;
     if (!context && reach_context_create(&(reach_settings){1}, &context, NULL) != REACH_OK)
         __builtin_trap();
-    (strcmp(READER, "toml") ? read_trc : read_calibration)(context, (mapping){bytes, size});
+    (strcmp(READER, "toml") ? read_motion : read_calibration)(context, (mapping){bytes, size});
     return 0;
 }

@@ -1,5 +1,6 @@
-"""TRC and calibration files, read and written with no help from the product."""
+"""TRC, C3D and calibration files, read and written with no help from the product."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,9 @@ def arm_names(side):
     return [side[0].upper() + joint for joint in JOINTS]
 
 
-def trc_text(names, points, rate, first_s=0, units="m"):
+def trc_text(names, points, rate, first_s=0, units="m", times=None):
     count = len(points)
+    times = first_s + np.arange(count) / rate if times is None else times
     rows = [
         ["PathFileType", 4, "(X/Y/Z)", "made.trc"],
         ["DataRate", "CameraRate", "NumFrames", "NumMarkers", "Units", "OrigDataRate"],
@@ -25,13 +27,84 @@ def trc_text(names, points, rate, first_s=0, units="m"):
     ]
     for i, row in enumerate(points.reshape(count, -1) * {"m": 1, "mm": 1000}[units]):
         cells = ("" if np.isnan(x) else f"{x:.9f}" for x in row)
-        rows.append([i + 1, f"{first_s + i / rate:.6f}", *cells])
+        rows.append([i + 1, f"{times[i]:.6f}", *cells])
     return "".join("\t".join(map(str, row)) + "\n" for row in rows)
 
 
 def write_trc(path, *arguments, **options):
     Path(path).write_text(trc_text(*arguments, **options))
     return path
+
+
+def c3d_bytes(names, points, rate, processor="intel", step_mm=None, analog=0, parameters=()):
+    """No package writes DEC's or MIPS's numbers. With `step_mm`, the points are integers.
+
+    `parameters` adds to those of the POINT group, or replaces them.
+    """
+    order = ">" if processor == "mips" else "<"
+
+    def words(values):
+        return np.asarray(values).astype(np.int64).astype(order + "u2").tobytes()
+
+    def floats(values):
+        if processor != "dec":
+            return np.asarray(values, order + "f4").tobytes()
+        return (4 * np.asarray(values, "<f4")).reshape(-1, 1).view("<u2")[:, ::-1].tobytes()
+
+    def entry(group, name, body):
+        return (
+            struct.pack("bb", len(name), group)
+            + name.encode()
+            + words(len(body) + 3)
+            + body
+            + b"\0"
+        )
+
+    def parameter(group, name, value):
+        if isinstance(value, str):
+            return entry(group, name, bytes([255, 1, len(value)]) + value.encode())
+        if isinstance(value, list):
+            width = max(map(len, value), default=1)
+            text = "".join(label.ljust(width) for label in value).encode()
+            return entry(group, name, bytes([255, 2, width, len(value)]) + text)
+        return entry(
+            group,
+            name,
+            b"\4\0" + floats(value) if isinstance(value, float) else b"\2\0" + words(value),
+        )
+
+    count, scale = len(points), float(step_mm or -1)
+    labels = {
+        f"LABELS{i // 255 + 1 if i else ''}": names[i : i + 255] for i in range(0, len(names), 255)
+    }
+    point = {
+        "USED": len(names),
+        "FRAMES": min(count, 65535),
+        "RATE": float(rate),
+        "SCALE": scale,
+        "UNITS": "mm",
+        "DATA_START": 16,
+    }
+    groups = {
+        "POINT": point | labels | dict(parameters),
+        "ANALOG": {"USED": analog, "RATE": float(rate), "LABELS": ["a"] * analog},
+    }
+    section = bytes([1, 80, 14, {"intel": 84, "dec": 85, "mips": 86}[processor]])
+    for group, (name, members) in enumerate(groups.items(), 1):
+        section += entry(-group, name, b"") + b"".join(
+            parameter(group, *m) for m in members.items()
+        )
+    header = b"\2P" + words([len(names), analog, 1, min(count, 65535), 0]) + floats(scale)
+    header += words([16, 1]) + floats(rate)
+
+    # What an unseen point holds does not count.
+    residuals = np.where(np.isnan(points[..., :1]), -1, 3)
+    frames = np.dstack([np.nan_to_num(1000 * points / abs(scale), nan=123), residuals])
+    frames = np.hstack([frames.reshape(count, -1), np.full((count, analog), -7)])
+    data = words(frames.round()) if step_mm else floats(frames)
+    return (
+        header.ljust(512, b"\0") + section.ljust(14 * 512, b"\0") + data + bytes(-len(data) % 512)
+    )
 
 
 def read_trc(path):

@@ -1,4 +1,4 @@
-"""`reach kinematics`, `agree` and `correlate`, against NumPy and SciPy."""
+"""`reach kinematics` and `agree`, against NumPy and SciPy."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ import numpy as np
 from files import arm_names, trc_text, write_trc
 from harness import CommandTest
 from measures import bridge, elbow_angle, measure, smooth, speed
-from scipy import stats
+from scipy.spatial.transform import Rotation
 from trials import Figure
 
 NAMES = arm_names("left")
@@ -84,10 +84,13 @@ class Kinematics(Measuring):
             (clean[: clean.index("\n90\t")], "89 frames", "cut short"),
             (clean.replace("\tm\t", "\tinch\t"), "'inch'"),
             (re.sub(r"(\n7\t.*?\t)", r"\1x", clean), "line 13, column 3", "not a number"),
-            (clean.replace("60\t60", "100\t100"), "does not fit", "DataRate"),
             (clean.replace("LElbow", "LKnee"), "no marker"),
             (trc_text(NAMES, arm[[0] * 30], 60), "does not move"),
-            (trc_text(NAMES + arm_names("right"), np.hstack([arm, arm]), 60), "both arms"),
+            (
+                trc_text(NAMES + arm_names("right"), np.hstack([arm, arm]), 60),
+                "both arms",
+                "--side",
+            ),
         ):
             Path("a.trc").write_text(text)
             self.refuses(["kinematics", "a.trc"], "a.trc", *words)
@@ -119,7 +122,17 @@ class Evaluations(Measuring):
         terms = np.dstack([ours, np.ones(ours.shape[:2])])
         affine = np.linalg.lstsq(terms[:, :3].reshape(-1, 4), theirs[:, :3].reshape(-1, 3))[0]
         a, b = smooth(ours, 30, 2), smooth(theirs, 30, 2)
-        for options, aligned in (([], terms @ affine), (["--no-align"], ours)):
+        centres = [arm[:, :3].mean((0, 1)) for arm in (theirs, ours)]
+        centred = [
+            (x[:, :3] - c).reshape(-1, 3) for x, c in zip((theirs, ours), centres, strict=True)
+        ]
+        rigid = (ours - centres[1]) @ Rotation.align_vectors(*centred)[0].as_matrix().T + centres[0]
+        for options, aligned in (
+            ([], rigid),
+            (["--align", "affine"], terms @ affine),
+            (["--align", "none"], ours),
+            (["--no-align"], ours),
+        ):
             report = self.report("agree", *files, "--markers", "S,E,W,H", "--offset", 0.5, *options)
             distances = np.linalg.norm(aligned - theirs, axis=2).T
             keys = ("shoulder_m", "elbow_m", "wrist_m", "hand_m")
@@ -132,20 +145,26 @@ class Evaluations(Measuring):
                 self.check(report[key], {"mean": errors.mean(), "sd": errors.std()})
         self.refuses(["agree", *files, "--markers", "S,E,W", "--offset", 99], "under three frames")
 
-    def test_correlation_with_scores(self):
-        arms = {f"P{seed}.trc": drink(seed) for seed in range(8)}
-        paths = [write_trc(name, NAMES, arm, 60) for name, arm in arms.items()]
-        self.reach("kinematics", *paths, "-o", "measures.csv")
-        measured = [measure(arm, 60) for arm in arms.values()][:7]
-        scores = [round(80 - 10 * m["duration_s"]) for m in measured]
-        rows = [f"p{i};{score}" for i, score in enumerate([*scores, ""])]
-        Path("scores.csv").write_text("\n".join(["Our study", "File;FMA", *rows[::-1]]))
-        arguments = ["correlate", "measures.csv", "scores.csv", "--column", "fma"]
-        report = self.report(*arguments)["statistics"]
-        self.assertEqual(set(report), set(measured[0]))
-        for key, found in report.items():
-            r, p = stats.pearsonr([m[key] for m in measured], scores)
-            np.testing.assert_allclose([found["r"], found["p_value"]], [r, p], 5e-3, err_msg=key)
-            self.assertEqual(found["count"], 7)
-        Path("scores.csv").write_text("\n".join(["File;FMA", *rows[1:]]))
-        self.refuses(arguments, "P0.trc", "no row among the scores")
+    def test_a_rigid_fit_undoes_any_turn_but_no_scale_or_mirror(self):
+        arm = drink(0, 30)
+        reference = write_trc("b.trc", NAMES, arm, 30)
+
+        def error_mm(measured, *options):
+            path = write_trc("a.trc", NAMES, measured, 30)
+            return 1000 * self.report("agree", path, reference, *options)["wrist_m"]["mean"]
+
+        for turn in (np.diag([1, -1, -1]), *Rotation.random(5, 0).as_matrix()):
+            self.assertLess(error_mm(arm @ turn + 2), 0.001)
+        for wrong in (1.3 * arm, arm * [-1, 1, 1]):
+            self.assertGreater(error_mm(wrong), 20)
+            self.assertLess(error_mm(wrong, "--align", "affine"), 0.001)
+        write_trc("a.trc", NAMES, 1000 * arm, 30)
+        self.refuses(["agree", "a.trc", reference], "a.trc", "the measured arm", "millimetres")
+
+    def test_a_glitch_is_an_error_only_in_the_measured_arm(self):
+        arm = drink(0, 30)
+        clean = write_trc("a.trc", NAMES, arm, 30)
+        arm[50, 2, 0] += 0.3
+        files = clean, write_trc("b.trc", NAMES, arm, 30)
+        self.assertLess(self.report("agree", *files)["wrist_m"]["rms"], 1e-6)
+        self.assertGreater(self.report("agree", *files[::-1])["wrist_m"]["rms"], 0.01)

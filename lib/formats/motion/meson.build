@@ -1,1 +1,1 @@
-sources += files('trc.c', 'trc_read.c')
+sources += files('c3d.c', 'load.c', 'timing.c', 'trc.c', 'trc_read.c')

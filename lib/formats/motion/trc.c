@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-static const double most_m = 1e6, most_s = 1e10;
+static const double max_m = 1e6, max_s = 1e10;
 
-static reach_status check_size(size_t markers, size_t frames, double rate_hz, reach_error *error) {
+reach_status reach_check_trc_size(size_t markers, size_t frames, double rate_hz,
+                                  reach_error *error) {
     if (markers - 1 >= REACH_MAX_MARKERS || frames - 1 >= REACH_MAX_TRC_POINTS / markers)
         return FAIL(error, REACH_ERROR_DATA,
                     "%zu frames of %zu markers are outside the limits: 1 to %d markers, 1 to %d "
@@ -20,13 +21,13 @@ reach_status reach_trc_create(reach_context *context, const char *const *names, 
                               size_t frame_count, double rate_hz, reach_trc *trc,
                               reach_error *error) {
     *trc = (reach_trc){0};
-    TRY(check_size(marker_count, frame_count, rate_hz, error));
-    *trc = (reach_trc){rate_hz,
-                       0,
-                       frame_count,
-                       marker_count,
-                       reach_allocate_zeroed(context, marker_count, sizeof *trc->names),
-                       reach_allocate(context, frame_count * marker_count, sizeof *trc->points)};
+    TRY(reach_check_trc_size(marker_count, frame_count, rate_hz, error));
+    *trc = (reach_trc){
+        .rate_hz = rate_hz,
+        .frame_count = frame_count,
+        .marker_count = marker_count,
+        .names = reach_allocate_zeroed(context, marker_count, sizeof *trc->names),
+        .points = reach_allocate(context, frame_count * marker_count, sizeof *trc->points)};
     bool made = trc->names && trc->points;
     for (size_t i = 0; made && i < marker_count; i++) {
         trc->names[i] = reach_copy_text(context, names[i], strlen(names[i]));
@@ -56,6 +57,20 @@ size_t reach_trc_find(const reach_trc *trc, const char *name) {
             return i;
     }
     return trc->marker_count;
+}
+
+reach_marker_list reach_trc_list_markers(const reach_trc *trc) {
+    enum { MAX_NAME = 40, ROOM_FOR_COUNT = 32 };
+    reach_marker_list list = {0};
+    size_t used = 0, listed = 0;
+    for (; listed < trc->marker_count && used + MAX_NAME + ROOM_FOR_COUNT < sizeof list.text;
+         listed++)
+        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%.*s",
+                                 listed ? ", " : "", MAX_NAME, trc->names[listed]);
+    if (listed < trc->marker_count)
+        snprintf(list.text + used, sizeof list.text - used, " and %zu more",
+                 trc->marker_count - listed);
+    return list;
 }
 
 /* A name must stay in its cell, and must not be a formula to a spreadsheet. */
@@ -115,8 +130,8 @@ typedef struct named_trc {
 static reach_status write_trc(FILE *stream, const void *contents, reach_error *error) {
     const named_trc *file = contents;
     const reach_trc *trc = file->trc;
-    TRY(check_size(trc->marker_count, trc->frame_count, trc->rate_hz, error));
-    if (!(fabs(trc->first_s) < most_s))
+    TRY(reach_check_trc_size(trc->marker_count, trc->frame_count, trc->rate_hz, error));
+    if (!(fabs(trc->first_s) < max_s))
         return FAIL(error, REACH_ERROR_ARGUMENT, "the first frame's time is out of range");
     write_header(stream, trc, file->maker, file->path);
     for (size_t frame = 0; frame < trc->frame_count; frame++) {
@@ -125,7 +140,7 @@ static reach_status write_trc(FILE *stream, const void *contents, reach_error *e
         reach_write_number(stream, trc->first_s + (double)frame / trc->rate_hz);
         for (size_t marker = 0; marker < trc->marker_count; marker++) {
             const reach_point p = *trc_point(trc, frame, marker);
-            if (norm(p) > most_m)
+            if (norm(p) > max_m)
                 return FAIL(error, REACH_ERROR_ARGUMENT, "%s is over 1000 km away in frame %zu",
                             trc->names[marker], frame + 1);
             for (int axis = 0; axis < 3; axis++) {

@@ -5,6 +5,8 @@
 
 #include "movement.h"
 
+enum { MAX_NAMES = 256 * REACH_MAX_LANDMARK_MARKERS }; /* bytes, for one landmark */
+
 reach_status option_choice(const invocation *call, const char *name, const char *const *choices,
                            int *index, reach_error *error) {
     const char *given = option(call, name);
@@ -30,34 +32,69 @@ reach_status option_side(const invocation *call, reach_side *side, reach_error *
     return REACH_OK;
 }
 
-static reach_status find_named(const char *markers, reach_arm *arm, reach_error *error) {
-    size_t count = 0;
-    for (const char *at = markers; at && count <= REACH_JOINTS; count++) {
-        char name[256];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, ","), at);
-        const size_t marker = reach_trc_find(arm->trc, name);
-        if (marker == arm->trc->marker_count)
-            return USAGE_ERROR(error, "it has no marker '%s'", name);
-        for (size_t joint = count; joint < REACH_JOINTS; joint++)
-            arm->markers[joint] = marker;
-        at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL;
+/* One name, or several with "+" between them. A name may itself have a "+". */
+static reach_status find_landmark(const reach_trc *trc, const char *names, reach_landmark *landmark,
+                                  reach_error *error) {
+    *landmark = (reach_landmark){.count = 1, .markers = {reach_trc_find(trc, names)}};
+    if (landmark->markers[0] < trc->marker_count)
+        return REACH_OK;
+    landmark->count = 0;
+    for (const char *at = names; at; at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL) {
+        char name[MAX_NAMES];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, "+"), at);
+        const size_t marker = reach_trc_find(trc, name);
+        if (marker == trc->marker_count)
+            return FAIL(error, REACH_ERROR_NOT_FOUND, "it has no marker '%.100s', among %s", name,
+                        reach_trc_list_markers(trc).text);
+        if (landmark->count == REACH_MAX_LANDMARK_MARKERS)
+            return USAGE_ERROR(error, "--markers takes the mean of %d markers at most",
+                               REACH_MAX_LANDMARK_MARKERS);
+        landmark->markers[landmark->count++] = marker;
     }
-    return count == REACH_JOINTS || count == REACH_JOINTS - 1
-               ? REACH_OK
-               : USAGE_ERROR(error, "--markers takes a shoulder, an elbow, a wrist and perhaps a "
-                                    "hand, with commas between them");
+    return REACH_OK;
 }
 
-reach_status load_arm(const invocation *call, const char *path, const char *markers, reach_trc *trc,
+static reach_status find_named(const char *markers, reach_arm *arm, reach_error *error) {
+    size_t count = 1;
+    for (const char *at = markers; *at; at++)
+        count += *at == ',';
+    if (count != REACH_JOINTS && count != REACH_JOINTS - 1)
+        return USAGE_ERROR(error, "--markers takes a shoulder, an elbow, a wrist and perhaps a "
+                                  "hand, with commas between them");
+    for (size_t joint = 0; joint < REACH_JOINTS; joint++) {
+        char names[MAX_NAMES];
+        snprintf(names, sizeof names, "%.*s", (int)strcspn(markers, ","), markers);
+        TRY(find_landmark(arm->trc, names, &arm->landmarks[joint], error));
+        arm->markers[joint] = arm->landmarks[joint].markers[0];
+        if (joint + 1 < count) /* otherwise the wrist is read again, as the hand */
+            markers += strcspn(markers, ",") + 1;
+    }
+    return reach_arm_find_trunk(arm, error);
+}
+
+reach_status load_arm(const invocation *call, const char *path, bool takes_markers, reach_trc *trc,
                       reach_arm *arm, reach_error *error) {
-    reach_side side;
     *trc = (reach_trc){0};
-    *arm = (reach_arm){trc};
-    TRY(option_side(call, &side, error));
+    *arm = (reach_arm){.trc = trc};
+    TRY(option_side(call, &arm->side, error));
     TRY(reach_trc_load(call->context, path, trc, error));
-    return name_file(markers ? find_named(markers, arm, error)
-                             : reach_arm_find(trc, side, arm, error),
-                     path, error);
+    if (takes_markers && option(call, "markers"))
+        return name_file(find_named(option(call, "markers"), arm, error), path, error);
+    const reach_status status = name_file(reach_arm_find(trc, arm->side, arm, error), path, error);
+    if (status == REACH_ERROR_UNSTATED)
+        return advise(status, error, "add --side left or --side right");
+    if (status == REACH_ERROR_NOT_FOUND && takes_markers)
+        return advise(status, error, "name the arm with --markers SHOULDER,ELBOW,WRIST[,HAND]");
+    return status;
+}
+
+json_t *landmark_json(const reach_arm *arm, size_t which) {
+    const reach_landmark *landmark = &arm->landmarks[which];
+    char names[MAX_NAMES] = "";
+    for (size_t i = 0; i < landmark->count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? "+" : "",
+                 arm->trc->names[landmark->markers[i]]);
+    return landmark->count ? json_text(names) : json_null();
 }
 
 json_t *json_finite(double value) {

@@ -31,11 +31,20 @@ static reach_status read_settings(const invocation *call, reach_movement_setting
     return REACH_OK;
 }
 
+static json_t *markers_json(const reach_arm *arm) {
+    static const char *const keys[REACH_LANDMARKS] = {
+        "shoulder", "elbow", "wrist", "hand", "trunk", "other_shoulder", "pelvis", "head"};
+    json_t *markers = json_object();
+    for (size_t i = 0; i < REACH_LANDMARKS; i++)
+        json_object_set_new(markers, keys[i], landmark_json(arm, i));
+    return markers;
+}
+
 /* Free the trial even after a failure. */
 static reach_status measure_trial(const invocation *call, const reach_movement_settings *settings,
                                   trial *t, reach_error *error) {
     reach_arm arm;
-    TRY(load_arm(call, t->path, option(call, "markers"), &t->trc, &arm, error));
+    TRY(load_arm(call, t->path, true, &t->trc, &arm, error));
     if (option(call, "cutoff") && settings->cutoff_hz >= t->trc.rate_hz / 2)
         return USAGE_ERROR(error, "%s: --cutoff must be below %g Hz, half its rate", t->path,
                            t->trc.rate_hz / 2);
@@ -44,8 +53,9 @@ static reach_status measure_trial(const invocation *call, const reach_movement_s
             reach_movement_measure(call->context, &arm, settings[i], &t->movements[i], error),
             t->path, error));
     t->report = json_pack("{s:o, s:o, s:I}", "file", json_text(t->path), "hand_marker",
-                          json_text(t->trc.names[arm.markers[REACH_HAND]]), "interpolated_frames",
+                          landmark_json(&arm, REACH_HAND), "interpolated_frames",
                           (json_int_t)t->movements->interpolated_frames);
+    json_object_set_new(t->report, "markers", markers_json(&arm));
     add_measures(t->report, &t->movements[PAPER], &t->movements[CURRENT]);
     for (size_t i = 0; i < SETTINGS; i++)
         json_object_set_new(t->report, settings_keys[i],
@@ -160,7 +170,7 @@ static reach_status add_trial(invocation *call, const reach_movement_settings *s
     reach_status status = measure_trial(call, settings, &t, error);
     if (status == REACH_OK && option(call, "report"))
         status = save_html(option(call, "report"), MARK_MOVEMENT_PAGE, path, write_body, &t, error);
-    if (status != REACH_OK && call->operand_count > 1) {
+    if (status != REACH_OK && !is_system_fault(status) && call->operand_count > 1) {
         t.report =
             json_pack("{s:o, s:o}", "file", json_text(path), "error", json_text(error->message));
         call->failed = true;
@@ -209,7 +219,7 @@ static reach_status run(invocation *call, reach_error *error) {
 
 const command kinematics_command = {
     "kinematics",
-    "Measure an arm's movement in TRC files",
+    "Measure an arm's movement in TRC or C3D files",
     "FILE.trc... [--side left|right]",
     "drink.trc --side left --report drink.html",
     .least_operands = 1,

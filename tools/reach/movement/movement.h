@@ -17,9 +17,11 @@
 reach_status option_choice(const invocation *call, const char *name, const char *const *choices,
                            int *index, reach_error *error);
 reach_status option_side(const invocation *call, reach_side *side, reach_error *error);
-/* Follows --side, or `markers` if that is not NULL. Free the TRC even after a failure. */
-reach_status load_arm(const invocation *call, const char *path, const char *markers, reach_trc *trc,
+/* Follows --side, and --markers if `takes_markers`. Free the TRC even after a failure. */
+reach_status load_arm(const invocation *call, const char *path, bool takes_markers, reach_trc *trc,
                       reach_arm *arm, reach_error *error);
+/* The names of a landmark's markers, with "+" between them, as --markers takes them. */
+json_t *landmark_json(const reach_arm *arm, size_t which);
 /* Null for NaN. */
 json_t *json_finite(double value);
 
