@@ -15,6 +15,11 @@
 set -eu
 manifest=${1:?give a manifest} model=${2:?give a model} folder=${3:?give a folder for the scores}
 index=${SLURM_ARRAY_TASK_ID:?submit this with --array} count=${SHARDS:-$SLURM_ARRAY_TASK_COUNT}
+first=${SLURM_ARRAY_TASK_MIN:-1} last=${SLURM_ARRAY_TASK_MAX:-$count}
+if [ -z "${SHARDS:-}" ] && { [ "$first" -gt 1 ] || [ $((last - first + 1)) != "$count" ]; }; then
+    echo "The tasks do not count from 0 or 1 without gaps, so state the whole count in SHARDS" >&2
+    exit 2
+fi
 [ "$index" != 0 ] || index=$count
 mkdir -p -- "$folder"
 exec "${REACH:-reach}" batch --model "$model" --shard "$index/$count" \

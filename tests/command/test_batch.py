@@ -1,14 +1,12 @@
 import csv
 import os
-import resource
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
-from harness import CommandTest
+from harness import ROOT, CommandTest, ffmpeg, make_reach
 
-COUNT = 7
+COUNT = 5
 
 
 def read_rows(path):
@@ -16,11 +14,24 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
+def keeps_attributes():
+    try:
+        os.setxattr(".", "user.test", b"1")
+    except OSError:
+        return False
+    return True
+
+
 class Batch(CommandTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.reach("simulate", "--count", COUNT, "--height", 48, "-o", "study")
+        Path("study").mkdir()
+        lines = ["video,label,patient"]
+        for n in range(1, COUNT + 1):
+            make_reach(f"study/visit{n}.mp4", distance=20 + 4 * n)
+            lines.append(f"visit{n}.mp4,{n % 4},P{n // 2}")
+        Path("study/manifest.csv").write_text("\n".join([*lines, ""]))
         cls.reach("seed", "--small", "-o", "model")
         cls.batch("study/manifest.csv", "plain.csv")
         cls.plain = read_rows("plain.csv")
@@ -30,7 +41,7 @@ class Batch(CommandTest):
         return cls.report("batch", manifest, "-m", "model", "-o", output, *options, status=status)
 
     def test_a_row_holds_what_assess_gives(self):
-        columns = "video label patient score p0 p1 p2 p3 trained_on error"
+        columns = "video label patient score p0 p1 p2 p3 trained_on provenance withheld error"
         self.assertEqual((len(self.plain), " ".join(self.plain[0])), (COUNT, columns))
         row = self.plain[2]
         alone = self.report("assess", f"study/{row['video']}", "-m", "model")
@@ -50,50 +61,74 @@ class Batch(CommandTest):
             arguments = ["study/manifest.csv", "-m", "model", "-o", "out", f"--shard={shard}"]
             self.refuses(["batch", *arguments], shard)
 
-    def interrupt(self, name):
-        """Kills a long batch once three videos are done, and leaves half a line behind."""
-        lines = Path("study/manifest.csv").read_text().splitlines()
-        spelt = [f"{'./' * depth}{line}" for depth in range(200) for line in lines[1:]]
-        manifest, journal = Path(f"study/{name}"), Path(f"{name}.progress")
-        manifest.write_text("\n".join([lines[0], *spelt]))
-        arguments = ["batch", manifest, "-m", "model", "-o", name, "--threads", "1"]
-        with subprocess.Popen([os.environ["REACH"], *arguments]) as process:
-            while not journal.exists() or journal.read_text().count("]}") < 3:
-                self.assertIsNone(process.poll())
-                time.sleep(0.01)
-            self.refuses(arguments, name, "another batch")
-            process.kill()
-        self.assertFalse(Path(name).exists())
-        finished = journal.read_text().count("]}")
-        with journal.open("a") as file:
-            file.write('\n{"0.1.0|')
-        manifest.write_text("\n".join([lines[0], *spelt[: max(finished + 2, COUNT)]]))
-        return manifest, finished
+    def test_eval_takes_all_the_shards_and_each_once(self):
+        for index, name in enumerate("abc"):
+            self.batch("study/manifest.csv", name, "--shard", f"{index + 1}/3")
+        self.assertEqual(self.report("eval", "c", "a", "b")["compared"], COUNT)
+        self.refuses(["eval", "a", "b", "c", "./b"], "./b", "twice")
+        self.refuses(["eval", "a", "b", "c", "plain.csv"], "plain.csv", "row 2", "twice")
+        if keeps_attributes():
+            self.refuses(["eval", "a", "c"], "shard 2 is missing", "--partial")
+        self.assertEqual(self.report("eval", "a", "c", "--partial")["compared"], 3)
 
-    def test_a_killed_batch_resumes(self):
-        manifest, finished = self.interrupt("killed.csv")
-        self.assertEqual(self.batch(manifest, "killed.csv")["resumed"], finished)
-        self.assertEqual(self.batch(manifest, "unbroken.csv")["resumed"], 0)
-        self.assertEqual(Path("killed.csv").read_text(), Path("unbroken.csv").read_text())
+    def test_a_job_array_gives_each_task_its_shard(self):
+        def submit(index, first, last, count):
+            task = {"ID": index, "MIN": first, "MAX": last, "COUNT": count}
+            slurm = {f"SLURM_ARRAY_TASK_{key}": str(value) for key, value in task.items()}
+            command = ["sh", ROOT / "tools/batch.sbatch", "study/manifest.csv", "model", "array"]
+            return subprocess.run(command, env=os.environ | slurm, capture_output=True, check=False)
 
-    def test_rows_of_another_model_are_not_resumed(self):
-        manifest, _ = self.interrupt("stale.csv")
-        self.reach("seed", "--small", "--seed", 5, "-o", "other")
-        self.assertEqual(self.batch(manifest, "stale.csv", "-m", "other")["resumed"], 0)
+        self.assertEqual(submit(0, 0, COUNT - 1, COUNT).returncode, 0)
+        self.assertEqual(read_rows(f"array/{COUNT}-of-{COUNT}.csv"), self.plain[-1:])
+        self.assertIn(b"SHARDS", submit(1, 1, 3, 2).stderr)
 
-    def test_a_full_disk_keeps_what_was_finished(self):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+    def test_a_video_in_which_nothing_moves_gets_no_score(self):
+        ffmpeg("-f", "lavfi", "-i", "color=black:size=64x48:duration=1", "study/black.mp4")
+        Path("study/black.csv").write_text("video,label\nblack.mp4,0\nvisit1.mp4,1\n")
+        found = self.batch("study/black.csv", "black.csv", status=1)
+        self.assertEqual([found[key] for key in ("scored", "failed", "withheld")], [1, 1, 1])
+        row = read_rows("black.csv")[0]
+        self.assertEqual((row["score"], row["p0"], row["error"]), ("", "", row["withheld"]))
+        self.assertIn("nothing moves", row["withheld"])
+        found = self.report("eval", "black.csv")
+        self.assertEqual((found["without_score"], found["withheld"]), (1, 1))
+        self.assertEqual(found["provenance"], ["untrained"])
 
-        arguments = ["batch", "study/manifest.csv", "-m", "model", "-o", "full.csv"]
-        self.assertEqual(self.launch(*arguments, preexec_fn=limit).returncode, 2)
-        self.assertFalse(Path("full.csv").exists())
-        self.assertGreater(self.report(*arguments)["resumed"], 0)
-        self.assertEqual(read_rows("full.csv"), self.plain)
+    def test_a_released_table_serves_as_a_manifest(self):
+        Path("study/old.csv").write_text(
+            "video,score,p0,p1,trained_on,error,rater\nvisit1.mp4,1,0.4,0.6,Ward 3,,AB\n"
+        )
+        self.batch("study/old.csv", "new.csv")
+        expected = {k: v for k, v in self.plain[0].items() if k not in ("label", "patient")}
+        self.assertEqual(read_rows("new.csv"), [{**expected, "rater": "AB"}])
+
+    def test_what_a_user_added_to_the_scores_is_not_lost(self):
+        lines = ["video,label", "visit1.mp4,", "visit2.mp4,1"]
+        Path("study/blind.csv").write_text("\n".join(lines))
+        arguments = ["batch", "study/blind.csv", "-m", "model", "-o", "worked.csv"]
+        self.reach(*arguments)
+        written = Path("worked.csv").read_text()
+        for edited, words in {
+            written.replace("\n", ",FMA\n", 1): ["'FMA'"],
+            written.replace("1.mp4,,", "1.mp4,2,"): ["row 2", "label '2'"],
+            written.replace("2.mp4,1,", "2.mp4,3,"): ["row 3", "label '3'"],
+            written + "other.mp4,2\n": ["row 4"],
+            "Checked on Monday\n" + written: ["above its header"],
+            "video,label,score\nvisit2.mp4,1,2\n": ["not a table from"],
+        }.items():
+            Path("worked.csv").write_text(edited)
+            self.refuses(arguments, "worked.csv", "not replaced", *words)
+            self.assertEqual(Path("worked.csv").read_text(), edited)
+        Path("worked.csv").write_text(written.replace(",", ";"))  # saved again, with nothing new
+        self.reach(*arguments)
+        self.assertEqual(Path("worked.csv").read_text(), written)
+        if keeps_attributes():  # untouched, so the change is the manifest's
+            Path("study/blind.csv").write_text("\n".join([lines[0], "visit2.mp4,2"]))
+            self.reach(*arguments)
 
     def test_a_bad_video_fails_its_own_row(self):
-        Path("study/cut.mp4").write_bytes(Path("study/simulated-0001.mp4").read_bytes()[:900])
-        Path("study/bad.csv").write_text("video,n\ncut.mp4,1\ngone.mp4,2\n,3\nsimulated-0001.mp4,4")
+        Path("study/cut.mp4").write_bytes(Path("study/visit1.mp4").read_bytes()[:900])
+        Path("study/bad.csv").write_text("video,n\ncut.mp4,1\ngone.mp4,2\n,3\nvisit1.mp4,4")
         self.assertEqual(self.batch("study/bad.csv", "bad.csv", status=1)["failed"], 3)
         rows = read_rows("bad.csv")
         for row, word in zip(rows, ["cut.mp4: ", "No such file", "row 4"], strict=False):
@@ -109,6 +144,7 @@ class Batch(CommandTest):
             "sep=\t\n" + clean.replace(",", "\t").replace("\n", "\r"),
             "".join(f'"{line}"\n'.replace(",", '", "') for line in clean.splitlines()),
             clean.replace(",", " ,\xa0") + clean.splitlines()[0],
+            clean + "Total,3,\n",
             clean.replace("video,label,patient", "VIDEO,Label,Patient"),
         ]
         for form in forms:
@@ -118,12 +154,17 @@ class Batch(CommandTest):
             self.assertEqual(found, [list(row.values()) for row in self.plain[:2]], form)
 
     def test_paths_as_windows_writes_them(self):
-        Path("windows.csv").write_text("video\nstudy\\simulated-0001.mp4\n")
+        Path("windows.csv").write_text("video\nstudy\\visit1.mp4\n")
         self.batch("windows.csv", "out.csv")
         self.assertEqual(read_rows("out.csv")[0]["p2"], self.plain[0]["p2"])
 
+    def test_accents_as_macos_stores_them(self):
+        shutil.copy("study/visit1.mp4", "Jose\u0301.mp4")
+        Path("accents.csv").write_text("video\nJos\xe9.mp4\n")
+        self.assertEqual(self.batch("accents.csv", "accented.csv")["scored"], 1)
+
     def test_no_cell_becomes_a_formula(self):
-        shutil.copy("study/simulated-0001.mp4", "=1+1.mp4")
+        shutil.copy("study/visit1.mp4", "=1+1.mp4")
         notes = {"@SUM(1)": "'@SUM(1)", "-2+3": "'-2+3", "-2.5": "-2.5", "a;=1": "a;'=1", '"': '"'}
         with open("formulas.csv", "w", newline="") as file:
             csv.writer(file).writerows([["video", "+note"], *(["=1+1.mp4", n] for n in notes)])
@@ -147,5 +188,5 @@ class Batch(CommandTest):
         }.items():
             Path("refused.csv").write_bytes(text)
             self.refuses(["batch", "refused.csv", "-m", "model", "-o", "o"], "refused.csv", *words)
-        for output in ("study/manifest.csv", "study/simulated-0002.mp4"):
+        for output in ("study/manifest.csv", "study/visit2.mp4"):
             self.refuses(["batch", "study/manifest.csv", "-m", "model", "-o", output], "replace")

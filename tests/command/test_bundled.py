@@ -10,6 +10,7 @@ class Bundled(CommandTest):
         found = self.report("eval", "scores.csv")
         self.assertGreaterEqual(found["accuracy"], 0.9)
         self.assertRegex(found["trained_on"][0], "^simulation only")
+        self.assertEqual((found["provenance"], found["without_score"]), (["simulation"], 0))
         self.assertIn("nothing about a patient", found["caution"])
         self.assertLessEqual(MODEL.stat().st_size, 10_000_000)
 

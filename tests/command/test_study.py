@@ -1,5 +1,8 @@
 import csv
 import math
+import os
+import resource
+import shutil
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,6 +10,18 @@ from xml.etree import ElementTree
 from harness import CommandTest
 
 TABLE_V = [[14, 2, 0, 0], [0, 13, 0, 3], [0, 1, 26, 5], [0, 0, 0, 56]]  # Kim et al. (2024)
+PATIENTS = [  # names, and how many people they are
+    (["MÜLLER", "Müller", "mu\u0308ller"], 1),
+    (["Jos\xe9", "Jose\u0301", "JOS\xc9"], 1),
+    (["P07", "p07", "P 7", "p\u20137", "\uff30\uff10\uff17", "P\u200b07"], 1),
+    (["O'Brien", "O\u2019Brien", "obrien"], 1),
+    (["Weiß", "WEISS"], 1),
+    (["ΟΔΥΣΣΕΥΣ", "οδυσσευς"], 1),
+    (["1-12", "11-2", "112", "01/12"], 3),
+    (["P1", "P10", "P100", "P1.0"], 4),
+    (["Mäki", "Maki", "王", "李", "Na", "Max"], 6),
+    (["x" * 300 + "a", "x" * 300 + "b"], 2),
+]
 
 
 def read_joints(path):
@@ -88,11 +103,55 @@ class Split(CommandTest):
             ([("a", 1, "P1"), ("./a", 1, "P2")], ["row 3", "twice"]),
             ([("a", 1, "P1"), ("b", 1, "")], ["row 3", "patient"]),
             ([("a", 1.5, "P1")], ["row 2", "1.5", "whole"]),
+            ([("a", 1, "P1"), ("b", 1, "NA")], ["row 3", "names nobody"]),
+            ([("a", 1, "P1"), ("b", 10, "P2")], ["row 3", "0 to 3", "--classes"]),
             ([("a", "two", "P1")], ["row 2", "two"]),
             ([("a", 1, "P1"), ("b", 2, "p1")], ["two patients"]),
         ]:
             self.write(rows)
             self.refuses(["split", "all.csv", "-o", "refused"], "all.csv", *words)
+
+    def test_spellings_of_one_name_and_of_two(self):
+        for names, count in PATIENTS:
+            self.write([(f"v{i}", 1, name) for i, name in enumerate([*names, "other"])])
+            split = self.report("split", "all.csv", "-o", names[0][:9])
+            self.assertEqual(
+                split["train"]["patients"] + split["test"]["patients"], count + 1, names
+            )
+
+    def test_a_file_under_two_names_is_listed_twice(self):
+        Path("first").touch()
+        os.link("first", "second")
+        self.write([("first", 1, "P1"), ("second", 1, "P2")])
+        self.refuses(["split", "all.csv", "-o", "linked"], "row 3", "twice")
+
+    def test_only_a_split_that_holds_nothing_new_is_replaced(self):
+        self.write([(f"v{n}", 1, f"P{n}") for n in range(9)])
+        arguments = ["split", "all.csv", "-o", "again"]
+        self.reach(*arguments)
+        self.reach(*arguments, "--seed", 1)
+        train, test = (Path("again", name).read_text() for name in ("train.csv", "test.csv"))
+        for edited in (test.replace(",1,", ",2,"), "video,label,patient\nv1,1,P1\n", "notes"):
+            Path("again/test.csv").write_text(edited)
+            self.refuses(arguments, "test.csv", "not replaced")
+            self.assertEqual(Path("again/train.csv").read_text(), train)
+        Path("again/test.csv").write_text(test.replace("\n", "\r\n"))
+        self.reach(*arguments)
+
+    def test_both_sides_are_written_or_neither(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+        self.write([(f"v{n}", 1, f"P{n}") for n in range(50)])
+        arguments = ["split", "all.csv", "-o", "whole", "--test", 0.98]
+        self.assertNotEqual(self.launch(*arguments, preexec_fn=limit).returncode, 0)
+        self.assertFalse(Path("whole").exists())
+
+    def test_a_split_is_as_private_as_its_videos(self):
+        self.write([("private", 1, "P1"), ("b", 1, "P2")])
+        Path("private").chmod(0o600)
+        self.reach("split", "all.csv", "-o", "closed")
+        self.assertEqual(Path("closed/test.csv").stat().st_mode & 0o077, 0)
 
 
 class Eval(CommandTest):
@@ -138,11 +197,69 @@ class Eval(CommandTest):
         ):
             self.assertAlmostEqual(ours, plain, 2)
 
+    def test_patients_are_matched_as_in_a_split(self):
+        for names, count in PATIENTS:
+            rows = "".join(f"{name},1,1\n" for name in names)
+            Path("names.csv").write_text("patient,label,score\n" + rows)
+            Path("alone.csv").write_text("label,score\n" + "1,1\n" * count)
+            self.assertEqual(
+                self.report("eval", "names.csv")["accuracy_interval_by_patient"],
+                self.report("eval", "alone.csv")["accuracy_interval"],
+                names,
+            )
+
+    def test_more_videos_of_the_same_patients_prove_nothing_more(self):
+        rows = "".join(f"P{n},{n % 4},{n % 3}\n" for n in range(12))
+        Path("once.csv").write_text("patient,label,score\n" + rows)
+        Path("often.csv").write_text("Patient ID,label,score\n" + rows * 5)
+        once, often = self.report("eval", "once.csv"), self.report("eval", "often.csv")
+        self.assertAlmostEqual(once["pearson_p"], often["pearson_p"])
+        self.assertLessEqual(often["accuracy_interval"][0], once["accuracy_interval"][0])
+        self.assertEqual((often["unit"], often["units"]), ("patient", 12))
+
+    def test_totals_are_not_videos(self):
+        rows = "video,label,score\ntotal.mp4,1,1\nmean 2.mp4,0,1\n"
+        for end in ("Total,1,2", "Sum:,1,2\nMean (n=2),0.5,1\nSD,0.7,0", "P1 Total,1,2\nx,1,"):
+            Path("totals.csv").write_text(rows + end)
+            self.assertEqual(self.report("eval", "totals.csv")["compared"], 2, end)
+
+    def test_a_longer_scale(self):
+        Path("six.csv").write_text("label,score\n" + "".join(f"{n},{n}\n" for n in range(6)))
+        self.assertEqual(len(self.report("eval", "six.csv")["confusion"]), 6)
+        Path("sparse.csv").write_text("label,score\n10,9\n")
+        self.assertEqual(self.report("eval", "sparse.csv", "--classes", 11)["confusion"][10][9], 1)
+
+    def test_shards_are_known_by_their_names(self):
+        names = [f"{n}-of-3.csv" for n in (1, 2, 3)]
+        for n, name in enumerate(names):
+            Path(name).write_text(f"video,label,score\nv{n},1,1\n")
+        self.assertEqual(self.report("eval", *names)["compared"], 3)
+        self.refuses(["eval", *names[:2]], "shard 3 is missing")
+        self.refuses(["eval", *names, shutil.copy(names[0], "copy.csv")], "copy.csv", "twice")
+
+    def test_the_caution_follows_the_provenance(self):
+        for cells, provenance, caution in [
+            (["Ward 3; 4 of unknown side,clinical"], ["clinical"], None),
+            (["random weights,"], ["unknown"], "not marked as clinical"),
+            (["simulation only: 8 videos,"], ["simulation"], "simulation"),
+            (["a,Clinical", "b,untrained"], ["untrained", "clinical"], "untrained"),
+        ]:
+            rows = "".join(f"1,1,{each}\n" for each in cells)
+            Path("models.csv").write_text("label,score,trained_on,provenance\n" + rows)
+            found = self.report("eval", "models.csv")
+            self.assertEqual(found["provenance"], provenance)
+            self.assertRegex(str(found["caution"]), str(caution))
+
     def test_bad_files_are_refused(self):
         for text, words in {
             "label,prediction\n1,1\n": ["label, score"],
             "label,score\n1,\n": ["none of 1 rows"],
             "label,score\n1,-1\n": ["row 2", "'-1'"],
+            "label,score\n1,1\n10,1\n": ["row 3", "'10'", "0 to 3"],
+            "label,score\n1,0\n2,1\n3,2\n4,3\n": ["row 5", "'4'"],
+            "label,score,p0,p1\n2,1,0.4,0.6\n": ["row 2", "0 to 1"],
+            "video,label,score\na,1,1\nb,1,0\n,2,1\n": ["row 4", "total"],
+            "label,score,patient,Patient\n1,1,a,b\n": ["two columns"],
             "label,score,p1\n1,1,87\n": ["row 2", "p1", "0 to 1"],
         }.items():
             Path("bad.csv").write_text(text)

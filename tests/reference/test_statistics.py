@@ -14,6 +14,15 @@ def kappa(labels, scores, power):
     )
 
 
+def write(path, **columns):
+    rows = np.column_stack(list(columns.values()))
+    np.savetxt(path, rows, "%.9g", ",", header=",".join(columns), comments="")
+
+
+def means(patients, *columns):
+    return [[column[patients == p].mean() for p in np.unique(patients)] for column in columns]
+
+
 class Statistics(CommandTest):
     def test_random_studies_agree_with_scipy(self):
         random = np.random.default_rng(0)
@@ -32,9 +41,54 @@ class Statistics(CommandTest):
                 "accuracy_interval": tuple(test.proportion_ci(method="wilson")),
                 "pearson": pearson.statistic,
                 "pearson_p": pearson.pvalue,
+                "spearman": stats.spearmanr(labels, scores).statistic,
+                "spearman_p": stats.spearmanr(labels, scores).pvalue,
                 "kappa_linear": kappa(labels, scores, 1),
                 "kappa_quadratic": kappa(labels, scores, 2),
                 "errors_of_two_or_more": (abs(labels - scores) >= 2).sum(),
                 "poly1_loss": poly1_loss(torch.tensor(logits), torch.tensor(labels), 2).item(),
             }.items():
                 np.testing.assert_allclose(found[key], value, 1e-5, err_msg=key)
+
+    def test_evals_p_values_are_of_the_patients_means(self):
+        random = np.random.default_rng(1)
+        patients = np.repeat(np.arange(15), random.integers(1, 7, 15))
+        labels = random.integers(0, 4, len(patients))
+        scores = (labels + random.integers(-2, 3, len(patients))).clip(0, 3)
+        write("scores.csv", patient=patients, label=labels, score=scores)
+        found = self.report("eval", "scores.csv")
+        for name, test in (("pearson", stats.pearsonr), ("spearman", stats.spearmanr)):
+            expected = [test(labels, scores)[0], *test(*means(patients, labels, scores))]
+            ours = [found[name + ending] for ending in ("", "_by_unit", "_p")]
+            np.testing.assert_allclose(ours, expected, 1e-6)
+
+    def test_correlate_agrees_with_scipy(self):
+        random = np.random.default_rng(2)
+        for count in (8, 30, 400):
+            patients = np.repeat(np.arange(count), random.integers(1, 6, count))
+            fma = random.integers(14, 21, count)[patients]
+            peaks = random.poisson(25 - fma).astype(float)
+            peaks[random.random(len(peaks)) < 0.1] = np.nan
+            known = ~np.isnan(peaks)
+            write("patients.csv", patient=patients, speed_peaks=peaks, FMA=fma)
+            write("trials.csv", speed_peaks=peaks, FMA=fma)
+            for path, pair in {
+                "patients.csv": means(patients[known], peaks[known], fma[known]),
+                "trials.csv": (peaks[known], fma[known]),
+            }.items():
+                found = self.report("correlate", path, "--column", "fma")["statistics"]
+                keys = ["r", "p_value", "spearman", "spearman_p", "count", "trials"]
+                np.testing.assert_allclose(
+                    [found["speed_peaks"][key] for key in keys],
+                    [*stats.pearsonr(*pair), *stats.spearmanr(*pair), len(pair[0]), known.sum()],
+                    1e-6,
+                )
+
+    def test_ranks_that_agree_have_the_p_of_a_permutation_test(self):
+        x, y = [1, 2, 4, 9], [3, 5, 6, 20]
+        write("few.csv", duration_s=x, FMA=y)
+        found = self.report("correlate", "few.csv", "--column", "FMA")["statistics"]
+        exact = stats.permutation_test(
+            [x], lambda x: stats.spearmanr(x, y).statistic, permutation_type="pairings"
+        )
+        self.assertAlmostEqual(found["duration_s"]["spearman_p"], exact.pvalue)

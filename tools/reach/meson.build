@@ -24,7 +24,7 @@ endforeach
 
 reach_command = executable('reach', command_sources, home_sources, simulator_sources,
   c_args: have_server ? server_places : [],
-  dependencies: shell_dep,
+  dependencies: [shell_dep, study_dependencies],
   install_rpath: library_home,
   install: true,
 )

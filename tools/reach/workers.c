@@ -35,7 +35,7 @@ static void *help(void *argument) {
 }
 
 reach_status run_jobs(const job_list *jobs, size_t workers, reach_error *error) {
-    queue q = {jobs, .error = error};
+    queue q = {.jobs = jobs, .error = error};
     pthread_t helpers[REACH_MAX_THREADS];
     size_t started = 0;
     while (started + 1 < workers && pthread_create(&helpers[started], NULL, help, &q) == 0)

@@ -1,240 +1,300 @@
-#include <stdatomic.h>
+/* Scores each row of a manifest in a worker process, and keeps the results in a journal. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "../outputs/outputs.h"
+#include "copies.h"
+#include "digest.h"
 #include "journal.h"
 #include "manifest.h"
+#include "processes.h"
+#include "results.h"
+#include "shards.h"
 
-enum { MOST_SHARDS = 100000, MOST_WORKERS = 64 };
-/* A network that runs in less memory than this gets a video on each thread, which scales better. */
+/* A network that runs in less memory than this gets a video on each core, which scales better. */
 enum { SMALL_RUN_BYTES = 64 << 20 };
 
-typedef struct stamp {
-    char text[64];
-} stamp;
-
 typedef struct batch {
-    const invocation *call;
+    invocation *call;
+    shard shard;
+    double timeout_s;
     table manifest;
-    size_t first_row, shards;
-    size_t kept_columns; /* of the manifest */
+    bool has_video_files;
+    size_t kept[MAX_COLUMNS], kept_count; /* the manifest's columns that the output repeats */
     reach_model *model;
-    stamp model_stamp;
+    digest settings; /* of all that a result comes from, but for its video */
     journal journal;
-    json_t *rows; /* to write: the header, and one for each of the shard's rows */
-    atomic_size_t resumed, failed;
-    reach_context *own_contexts[MOST_WORKERS]; /* none, if there is one worker */
+    json_t *columns; /* from `result_columns` */
+    json_t **cells;  /* of each of the shard's rows */
+    size_t count, resumed, withheld, failed;
 } batch;
 
-static stamp stamp_of(const char *path) {
-    struct stat facts;
-    stamp s = {""};
-    if (stat(path, &facts) == 0)
-        snprintf(s.text, sizeof s.text, "%jd %jd.%09ld", (intmax_t)facts.st_size,
-                 (intmax_t)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
-    return s;
+static size_t row_of(const batch *b, size_t job) {
+    return b->shard.number - 1 + job * b->shard.count;
 }
 
-static reach_status read_shard(batch *b, reach_error *error) {
-    const char *text = option(b->call, "shard");
-    char index[8], count[8], rest;
-    size_t shard = b->shards = 1;
-    if (text && (sscanf(text, "%7[0-9]/%7[0-9]%c", index, count, &rest) != 2 ||
-                 (b->shards = strtoul(count, NULL, 10)) - 1 >= MOST_SHARDS ||
-                 (shard = strtoul(index, NULL, 10)) > b->shards))
-        return USAGE_ERROR(error, "--shard takes I/N, with I from 1 to N, not '%s'", text);
-    b->first_row = (shard + b->shards - 1) % b->shards;
+static const char *video_of(const batch *b, size_t job) {
+    return table_text(&b->manifest, row_of(b, job), table_column(&b->manifest, "video"));
+}
+
+/* Any option counts unless it is listed here, and one that names a file counts by its contents. */
+static reach_status digest_settings(const invocation *call, digest *d, reach_error *error) {
+    static const char *const harmless[] = {"output", "shard", "timeout", "json", "threads"};
+    *d = (digest){""};
+    const option_spec *spec;
+    for (size_t i = 0; (spec = spec_at(call->command, i)); i++) {
+        bool counts = true;
+        for (size_t k = 0; k < COUNT_OF(harmless); k++)
+            counts &= strcmp(spec->name, harmless[k]) != 0;
+        const char *value = option(call, spec->name);
+        if (!counts || !value)
+            continue;
+        digest_add_text(d, spec->name);
+        if (spec->value && !strcmp(spec->value, "FILE"))
+            TRY(digest_add_file(d, call->context, value, error));
+        else
+            digest_add_text(d, value);
+    }
     return REACH_OK;
 }
 
-/* The manifest's columns and ours. A file of scores may serve as a manifest, and gets new ones. */
-static reach_status add_header(batch *b, reach_error *error) {
-    const table *t = &b->manifest;
-    json_t *header = json_array(), *ours = json_pack("[s]", "score");
-    for (size_t i = 0; i < reach_model_describe(b->model)->classes; i++)
-        json_array_append_new(ours, json_sprintf("p%zu", i));
-    json_array_append_new(ours, json_string("trained_on"));
-    json_array_append_new(ours, json_string("error"));
+/* In a worker. */
 
-    const size_t columns = json_array_size(t->header), added = json_array_size(ours);
-    const bool rescoring = columns > added && table_column(t, "score") + added == columns &&
-                           table_column(t, "trained_on") + 2 == columns;
-    b->kept_columns = rescoring ? columns - added : columns;
-    for (size_t i = 0; i < b->kept_columns; i++)
-        json_array_append(header, json_array_get(t->header, i));
-    reach_status status = REACH_OK;
-    for (size_t i = 0; i < added; i++) {
-        const char *name = json_string_value(json_array_get(ours, i));
-        if (table_column(t, name) < b->kept_columns)
-            status = USAGE_ERROR(error, "%s: the results have a column '%s' too, so rename its own",
-                                 t->path, name);
-    }
-    json_array_extend(header, ours);
-    json_decref(ours);
-    b->rows = json_pack("[o]", header);
-    return status;
+/* A result is used again only under the same key. */
+static reach_status key_of_job(const batch *b, const reach_context *context, size_t job,
+                               const char *path, digest *key, reach_error *error) {
+    *key = b->settings;
+    digest_add_text(key, video_of(b, job));
+    return digest_add_file(key, context, path, error);
 }
 
-/* The score, and then the probabilities. */
-static reach_status assess(const batch *b, size_t worker, const char *path, json_t **result,
+static reach_status assess(const batch *b, reach_context *context, const char *path, json_t **cells,
                            reach_error *error) {
     invocation call = *b->call;
-    reach_context *context = call.context =
-        *b->own_contexts ? b->own_contexts[worker] : call.context;
+    call.context = context;
     reach_source *source;
-    reach_tensors *inputs = NULL;
-    reach_assessment a;
+    reach_result result;
     TRY(open_source(&call, path, &source, error));
-    reach_status status = reach_source_read(context, source, &reach_model_describe(b->model)->clip,
-                                            &inputs, NULL, error);
-    if (status == REACH_OK)
-        status = name_file(reach_assess(context, b->model, inputs, &a, error), path, error);
-    reach_tensors_destroy(inputs);
+    const reach_assess_options options = {.model = b->model};
+    const reach_status status = reach_assess_source(context, source, &options, &result, error);
     reach_source_close(source);
     TRY(status);
-    *result = json_floats(a.probabilities, a.score_count);
-    return json_array_insert_new(*result, 0, json_integer(a.score)) ? OUT_OF_MEMORY(error)
-                                                                    : REACH_OK;
+    *cells = result_cells(&result);
+    reach_result_free(context, &result);
+    return *cells ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
-/* Gives the row's `result`, or else its `problem`. A failure here ends the whole batch. */
-static reach_status find_result(batch *b, size_t row, size_t worker, json_t **result,
-                                reach_error *problem, reach_error *error) {
-    video_path path;
-    if (manifest_video(&b->manifest, row, &path, problem) != REACH_OK)
-        return REACH_OK;
-    /* A result is used again only while all that it came from stays the same. */
-    char key[PATH_MAX + 256];
-    const char *rate = option(b->call, "rate");
-    snprintf(key, sizeof key, "%s|%s|%.20s|%s|%s", reach_version(), b->model_stamp.text,
-             rate ? rate : "", stamp_of(path.text).text,
-             table_text(&b->manifest, row, table_column(&b->manifest, "video")));
-    if ((*result = json_incref(json_object_get(b->journal.results, key)))) {
-        b->resumed++;
-        return REACH_OK;
+/* Gives the `key`, and the `cells` unless the journal has them. */
+static reach_status score_row(const void *user, reach_context *context, size_t job, json_t **reply,
+                              reach_error *error) {
+    const batch *b = user;
+    file_path path;
+    digest key, after;
+    json_t *cells = NULL;
+    TRY(manifest_video(&b->manifest, row_of(b, job), &path, error));
+    TRY(key_of_job(b, context, job, path.text, &key, error));
+    if (!journal_find(&b->journal, key.text)) {
+        TRY(assess(b, context, path.text, &cells, error));
+        if (key_of_job(b, context, job, path.text, &after, error) != REACH_OK ||
+            strcmp(key.text, after.text) != 0) {
+            json_decref(cells);
+            return DATA_ERROR(error, "%s: it changed while it was read", path.text);
+        }
     }
-    return assess(b, worker, path.text, result, problem) == REACH_OK
-               ? journal_add(&b->journal, key, *result, error)
-               : REACH_OK;
+    *reply = json_pack("{s:s, s:o*}", "key", key.text, "cells", cells);
+    return *reply ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
-static reach_status fill_row(void *user, size_t index, size_t worker, reach_error *error) {
-    batch *b = user;
-    const size_t row = b->first_row + index * b->shards;
-    const reach_model_info *info = reach_model_describe(b->model);
-    json_t *result = NULL, *cells = json_array_get(b->rows, index + 1);
-    reach_error problem = {""};
-    const reach_status status = find_result(b, row, worker, &result, &problem, error);
-    b->failed += !result;
-    int failed = 0;
-    for (size_t i = 0; i < b->kept_columns; i++)
-        failed |= json_array_append_new(cells, json_string(table_text(&b->manifest, row, i)));
-    for (size_t i = 0; i <= info->classes; i++)
-        failed |= json_array_append(cells, result ? json_array_get(result, i) : json_null());
-    failed |= json_array_append_new(cells, json_text(info->trained_on));
-    failed |= json_array_append_new(cells, json_text(problem.message));
+/* In the command's own process. */
 
-    json_decref(result);
-    return failed ? OUT_OF_MEMORY(error) : status;
+/* Failures stay out of the journal, so that the next run tries them again. */
+static reach_status finish_row(void *user, size_t job, json_t *reply, const char *problem,
+                               bool died, reach_error *error) {
+    batch *b = user;
+    json_t *fresh = json_object_get(reply, "cells"), *cells;
+    if (died)
+        cells = json_pack("{s:s+++}", "error", video_of(b, job), ": the process that read it ",
+                          problem, "; the same command tries it again");
+    else if (problem)
+        cells = json_pack("{s:s}", "error", problem);
+    else
+        cells = json_incref(fresh ? fresh : journal_find(&b->journal, text_at(reply, "key")));
+    if (!(b->cells[job] = cells))
+        return OUT_OF_MEMORY(error);
+    b->failed += text_at(cells, "error") != NULL;
+    b->withheld += text_at(cells, "withheld") != NULL;
+    b->resumed += !fresh && !text_at(cells, "error");
+    return fresh ? journal_add(&b->journal, text_at(reply, "key"), fresh, error) : REACH_OK;
+}
+
+static reach_status score_rows(batch *b, reach_error *error) {
+    const reach_context *context = b->call->context;
+    const size_t threads = reach_context_threads(context);
+    size_t processes = threads < MAX_PROCESSES ? threads : MAX_PROCESSES;
+    if (b->count < processes || reach_model_run_bytes(context, b->model) > SMALL_RUN_BYTES)
+        processes = 1;
+    if (b->has_video_files) /* once, and not in each worker */
+        load_media();
+    const process_jobs jobs = {
+        .noun = "Video",
+        .count = b->count,
+        .processes = processes,
+        .settings = {.threads = (int)(threads / processes), .isa = reach_context_isa(context)},
+        .timeout_s = b->timeout_s,
+        .run = score_row,
+        .finish = finish_row,
+        .user = b,
+    };
+    return run_in_processes(&jobs, error);
+}
+
+static void print_table(FILE *stream, const void *contents) {
+    const batch *b = contents;
+    const char *name;
+    const json_t *usual;
+    size_t at;
+    for (at = 0; at < b->kept_count; at++)
+        table_print_text(stream, at, table_heading(&b->manifest, b->kept[at]));
+    json_object_foreach(b->columns, name, usual) {
+        table_print_text(stream, at++, name);
+    }
+    for (size_t job = 0; job < b->count; job++) {
+        fputc('\n', stream);
+        for (at = 0; at < b->kept_count; at++)
+            table_print_text(stream, at, table_text(&b->manifest, row_of(b, job), b->kept[at]));
+        json_object_foreach(b->columns, name, usual) {
+            const json_t *own = json_object_get(b->cells[job], name);
+            table_print_cell(stream, at++, own ? own : usual);
+        }
+    }
+    fputc('\n', stream);
 }
 
 static void print_text(const json_t *report) {
     printf("Scored %.0f of %.0f videos", number_at(report, "scored"), number_at(report, "rows"));
     if (number_at(report, "resumed") > 0)
-        printf(", %.0f of them before an interruption", number_at(report, "resumed"));
-    printf("\nTrained on: %s\n", text_at(report, "trained_on"));
-    if (text_at(report, "caution"))
-        puts(text_at(report, "caution"));
+        printf(", %.0f of them in an earlier run", number_at(report, "resumed"));
+    putchar('\n');
+    print_summary_rows(report);
+    print_provenance(report);
+    if (number_at(report, "withheld") > 0)
+        printf("Scores withheld: %.0f\n", number_at(report, "withheld"));
     if (text_at(report, "first_error"))
-        printf("The column 'error' says why %.0f failed. The first: %s\n",
-               number_at(report, "failed"), text_at(report, "first_error"));
-}
-
-static json_t *first_error(const json_t *rows) {
-    for (size_t i = 1; i < json_array_size(rows); i++) {
-        const json_t *cells = json_array_get(rows, i);
-        json_t *text = json_array_get(cells, json_array_size(cells) - 1);
-        if (json_string_length(text))
-            return json_incref(text);
-    }
-    return NULL;
+        printf("The column 'error' says why %.0f have no score. The first: %s\n",
+               number_at(report, "failed"), printable(text_at(report, "first_error")).message);
 }
 
 static reach_status report(const batch *b, reach_error *error) {
-    const char *trained_on = reach_model_describe(b->model)->trained_on;
-    const int rows = (int)json_array_size(b->rows) - 1, failed = (int)b->failed;
-    if (!b->journal.file) /* the rows themselves may have gone to standard output */
-        return REACH_OK;
-    return print_report(
-        b->call,
-        json_pack("{s:i, s:i, s:i, s:i, s:o?, s:o, s:s?}", "rows", rows, "scored", rows - failed,
-                  "resumed", (int)b->resumed, "failed", failed, "first_error", first_error(b->rows),
-                  "trained_on", json_text(trained_on), "caution", reach_score_caution(trained_on)),
-        print_text, error);
+    const char *first_error = NULL;
+    for (size_t job = 0; job < b->count && !first_error; job++)
+        first_error = text_at(b->cells[job], "error");
+    json_t *made = json_pack("{s:i, s:i, s:i, s:i, s:i, s:s?, s:i}", "rows", (int)b->count,
+                             "scored", (int)(b->count - b->failed), "resumed", (int)b->resumed,
+                             "failed", (int)b->failed, "withheld", (int)b->withheld, "first_error",
+                             first_error, "summary_rows", (int)b->manifest.summary_rows);
+    json_object_update_new(made, provenance_json(reach_model_describe(b->model)));
+    return print_report(b->call, made, print_text, error);
 }
 
-static reach_status prepare(batch *b, reach_error *error) {
-    const char *model = option(b->call, "model"), *output = option(b->call, "output");
-    TRY(read_shard(b, error));
-    TRY(table_read(b->call->operands[0], (const char *[]){"video", NULL}, &b->manifest, error));
-    if (!table_rows(&b->manifest))
-        return USAGE_ERROR(error, "%s: it lists no videos", b->manifest.path);
-    video_path video;
-    for (size_t row = 0; row < table_rows(&b->manifest); row++)
-        if (manifest_video(&b->manifest, row, &video, NULL) == REACH_OK)
-            TRY(guard_input(video.text, error));
-    b->model_stamp = stamp_of(model);
-    TRY(load_scoring_model(b->call->context, model, &b->model, error));
-    TRY(add_header(b, error));
-    return journal_open(output, &b->journal, error);
+static reach_status read_manifest(batch *b, reach_error *error) {
+    table *t = &b->manifest;
+    TRY(study_read(b->call->operands[0], (const char *[]){"video", NULL}, t, error));
+    if (!table_rows(t))
+        return DATA_ERROR(error, "%s: it lists no videos", t->path);
+    TRY(guard_copy(option(b->call, "output"), COPY_SCORES, t, true, error));
+    for (size_t row = 0; row < table_rows(t); row++) {
+        file_path video;
+        struct stat facts;
+        if (manifest_video(t, row, &video, NULL) != REACH_OK || stat(video.text, &facts) != 0)
+            continue;
+        TRY(guard_input(video.text, error));
+        b->has_video_files |= S_ISREG(facts.st_mode);
+    }
+    b->count = (table_rows(t) + b->shard.count - b->shard.number) / b->shard.count;
+    b->cells = calloc(b->count + 1, sizeof(json_t *));
+    return b->cells ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
-static reach_status score_rows(batch *b, reach_error *error) {
-    size_t count = 0, workers = reach_context_threads(b->call->context);
-    for (size_t row = b->first_row; row < table_rows(&b->manifest); row += b->shards, count++)
-        if (json_array_append_new(b->rows, json_array()))
-            return OUT_OF_MEMORY(error);
-    workers = workers < MOST_WORKERS ? workers : MOST_WORKERS;
-    if (count < workers || reach_model_run_bytes(b->call->context, b->model) > SMALL_RUN_BYTES)
-        workers = 1;
-    const reach_settings alone = {1, option(b->call, "isa")};
-    for (size_t i = 0; workers > 1 && i < workers; i++)
-        TRY(reach_context_create(&alone, &b->own_contexts[i], error));
-    TRY(run_jobs(&(job_list){"Video", count, fill_row, b}, workers, error));
-    TRY(table_save(b->rows, option(b->call, "output"), error));
+static reach_status load_model(batch *b, reach_error *error) {
+    const char *path = option(b->call, "model");
+    digest after;
+    TRY(digest_settings(b->call, &b->settings, error));
+    TRY(load_scoring_model(b->call->context, path, &b->model, error));
+    TRY(digest_settings(b->call, &after, error));
+    return strcmp(b->settings.text, after.text)
+               ? DATA_ERROR(error, "%s: it changed while it was read", path)
+               : REACH_OK;
+}
+
+/* A table of scores may serve as a manifest, and gets new results. */
+static reach_status choose_columns(batch *b, reach_error *error) {
+    const table *t = &b->manifest;
+    if (!(b->columns = result_columns(reach_model_describe(b->model))))
+        return OUT_OF_MEMORY(error);
+    for (size_t column = 0; column < table_columns(t); column++)
+        if (!is_result(t, column))
+            b->kept[b->kept_count++] = column;
+    const char *name;
+    const json_t *usual;
+    json_object_foreach(b->columns, name, usual) {
+        size_t column;
+        TRY(table_only_column(t, name, &column, error));
+        if (column != NO_COLUMN && !is_result(t, column))
+            return DATA_ERROR(error, "%s: the results have a column '%s' too, so rename its own",
+                              t->path, name);
+    }
+    return REACH_OK;
+}
+
+static reach_status run_batch(batch *b, reach_error *error) {
+    const char *output = option(b->call, "output");
+    TRY(option_shard(b->call, &b->shard, error));
+    TRY(option_positive(b->call, "rate", &(double){0}, error));
+    TRY(option_positive(b->call, "timeout", &b->timeout_s, error));
+    TRY(open_context(b->call, error));
+    TRY(read_manifest(b, error));
+    TRY(journal_open(output, &b->journal, error));
+    TRY(load_model(b, error));
+    TRY(choose_columns(b, error));
+    TRY(score_rows(b, error));
+    if (!b->journal.file) /* a pipe, perhaps standard output, which then gets no report */
+        return save_text(output, print_table, b, error);
+    /* Hours may have passed, and someone may have worked in the old table. */
+    TRY(guard_copy(output, COPY_SCORES, &b->manifest, false, error));
+    TRY(save_copy(output, print_table, b, error));
+    mark_shard(output, b->shard);
     return report(b, error);
 }
 
 static reach_status run(invocation *call, reach_error *error) {
-    TRY(open_context(call, error));
-    batch b = {call};
-    reach_status status = prepare(&b, error);
-    if (status == REACH_OK)
-        status = score_rows(&b, error);
+    batch b = {.call = call, .timeout_s = 60};
+    const reach_status status = run_batch(&b, error);
     call->failed = b.failed;
-    journal_close(&b.journal, status == REACH_OK);
-    for (size_t i = 0; i < MOST_WORKERS; i++)
-        reach_context_destroy(b.own_contexts[i]);
-    json_decref(b.rows);
+    journal_close(&b.journal, status == REACH_OK && !b.failed);
+    for (size_t job = 0; b.cells && job < b.count; job++)
+        json_decref(b.cells[job]);
+    free(b.cells);
+    json_decref(b.columns);
     reach_model_destroy(b.model);
     table_free(&b.manifest);
     return status;
 }
 
 const command batch_command = {
-    "batch",
-    "Score every video in a manifest; run it again to resume",
-    "MANIFEST --model FILE -o SCORES.csv",
-    "study/manifest.csv --model model.safetensors -o scores.csv",
+    .name = "batch",
+    .summary = "Score every video in a manifest; run it again to resume",
+    .usage = "MANIFEST --model FILE -o SCORES.csv",
+    .example = "study/manifest.csv --model model.safetensors -o scores.csv",
     .least_operands = 1,
     .most_operands = 1,
     .options =
         {
             OPTION_MODEL,
-            OPTION_OUTPUT("FILE", "the manifest's columns, with the scores added", &scores_output),
+            OPTION_OUTPUT("FILE", "the manifest's columns, with the scores added",
+                          &deferred_output),
             {"shard", "I/N", "only every Nth row, from row I on; 0/N is N/N"},
+            {"timeout", "SECONDS", "without progress, after which a video fails (default: 60)"},
             OPTION_RATE,
             OPTION_JSON,
             OPTIONS_COMPUTE,

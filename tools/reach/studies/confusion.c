@@ -56,7 +56,8 @@ void draw_confusion(FILE *stream, const void *report) {
     fprintf(stream, "<text x='50%%' y='%zu'>%.0f of %.0f right</text>\n", side - MARGIN + LINE + 8,
             number_at(report, "correct"), number_at(report, "compared"));
     if (text_at(report, "caution"))
-        fprintf(stream, "<text x='50%%' y='%zu' font-size='12'>Not from clinical weights</text>\n",
+        fprintf(stream,
+                "<text x='50%%' y='%zu' font-size='12'>Weights not marked as clinical</text>\n",
                 side - LINE + 4);
     fputs("</svg>\n", stream);
 }

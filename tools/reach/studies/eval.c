@@ -1,102 +1,12 @@
+/* Reports how well scores agree with labels. */
 #include "eval.h"
 
-#include "../outputs/outputs.h"
-
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "../outputs/outputs.h"
 #include "manifest.h"
-
-enum { SCALE_LEVELS = 4 };
-
-#define LEAST_PROBABILITY 1e-15 /* a rounded zero would make the loss infinite */
-
-typedef struct tally {
-    confusion confusion;
-    size_t rows, without_score, without_label, without_patient, repeated;
-    double epsilon, loss;
-    size_t loss_rows;
-    json_t *patients;            /* each one's [right, all] */
-    json_t *videos, *trained_on; /* sets */
-    json_t *files;
-} tally;
-
-static void add_one(json_t *counts, size_t index, bool one) {
-    json_t *count = json_array_get(counts, index);
-    json_integer_set(count, json_integer_value(count) + one);
-}
-
-static void note_origin(tally *all, const table *t, size_t row, bool right) {
-    const char *patient = table_text(t, row, table_column(t, "patient"));
-    const char *video = table_text(t, row, table_column(t, "video"));
-    const char *trained_on = table_text(t, row, table_column(t, "trained_on"));
-    if (!json_object_get(all->patients, patient))
-        json_object_set_new(all->patients, patient, json_pack("[ii]", 0, 0));
-    add_one(json_object_get(all->patients, patient), 0, right);
-    add_one(json_object_get(all->patients, patient), 1, true);
-    all->without_patient += !*patient;
-    all->repeated += *video && json_object_get(all->videos, video);
-    json_object_set_new(all->videos, video, json_null());
-    if (*trained_on)
-        json_object_set_new(all->trained_on, trained_on, json_null());
-}
-
-static reach_status add_loss(tally *all, const table *t, size_t row, int label,
-                             reach_error *error) {
-    char name[16];
-    double p;
-    snprintf(name, sizeof name, "p%d", label);
-    TRY(table_number(t, row, table_column(t, name), &p, error));
-    if (p < 0 || p > 1)
-        return table_blame(t, row, table_column(t, name), "is not from 0 to 1", error);
-    if (!isnan(p)) {
-        all->loss += all->epsilon * (1 - p) - log(fmax(p, LEAST_PROBABILITY));
-        all->loss_rows++;
-    }
-    return REACH_OK;
-}
-
-static reach_status add_rows(tally *all, const table *t, reach_error *error) {
-    int right = 0, compared = 0;
-    for (size_t row = 0; row < table_rows(t); row++, all->rows++) {
-        int label, score;
-        TRY(manifest_score(t, row, "label", &label, error));
-        TRY(manifest_score(t, row, "score", &score, error));
-        all->without_score += score == NO_SCORE;
-        all->without_label += score != NO_SCORE && label == NO_SCORE;
-        if (score == NO_SCORE || label == NO_SCORE)
-            continue;
-        const size_t classes = (size_t)(label > score ? label : score) + 1;
-        all->confusion.classes =
-            classes > all->confusion.classes ? classes : all->confusion.classes;
-        all->confusion.counts[label][score]++;
-        right += label == score;
-        compared++;
-        note_origin(all, t, row, label == score);
-        TRY(add_loss(all, t, row, label, error));
-    }
-    json_array_append_new(all->files,
-                          json_pack("{s:o, s:i, s:i, s:o?}", "file", json_text(t->path), "compared",
-                                    compared, "correct", right, "accuracy",
-                                    compared ? json_real((double)right / compared) : NULL));
-    return REACH_OK;
-}
-
-static reach_correlation correlate(const confusion *c, size_t count) {
-    double *labels = calloc(2 * count, sizeof *labels), *scores = labels ? labels + count : NULL;
-    size_t at = 0;
-    for (size_t label = 0; labels && label < c->classes; label++)
-        for (size_t score = 0; score < c->classes; score++)
-            for (size_t left = c->counts[label][score]; left; left--, at++) {
-                labels[at] = (double)label;
-                scores[at] = (double)score;
-            }
-    const reach_correlation r = reach_pearson(labels, scores, at);
-    free(labels);
-    return r;
-}
 
 static json_t *matrix_json(const confusion *c) {
     json_t *matrix = json_array();
@@ -125,80 +35,122 @@ static json_t *spread_json(const json_t *files) {
                                  sqrt(fmax(squares - sum * sum / count, 0) / (count - 1)));
 }
 
-static json_t *models_json(const tally *all) {
-    json_t *names = json_array();
+/* The caution is that of the least trustworthy weights. */
+static json_t *models_json(const pooled *all) {
+    static const reach_provenance worst_first[] = {
+        REACH_PROVENANCE_UNTRAINED,
+        REACH_PROVENANCE_SIMULATION,
+        REACH_PROVENANCE_UNKNOWN,
+        REACH_PROVENANCE_CLINICAL,
+    };
+    json_t *trained_on = json_array(), *provenances = json_array();
     const char *name, *caution = NULL;
     const json_t *nothing;
     json_object_foreach(all->trained_on, name, nothing) {
-        json_array_append_new(names, json_string(name));
-        caution = caution ? caution : reach_score_caution(name);
+        json_array_append_new(trained_on, json_string(name));
     }
-    return json_pack("{s:o, s:s?}", "trained_on", names, "caution", caution);
+    for (size_t i = 0; i < COUNT_OF(worst_first); i++) {
+        if (!all->provenances[worst_first[i]])
+            continue;
+        json_array_append_new(provenances, json_string(reach_provenance_name(worst_first[i])));
+        caution = caution ? caution : reach_provenance_caution(worst_first[i]);
+    }
+    return json_pack("{s:o, s:o, s:s?}", "trained_on", trained_on, "provenance", provenances,
+                     "caution", caution);
+}
+
+static json_t *counts_json(const pooled *all) {
+    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:i, s:s, s:i, s:i, s:i}", "rows", (int)all->rows,
+                     "compared", (int)all->compared, "without_score", (int)all->without_score,
+                     "withheld", (int)all->withheld, "without_label", (int)all->without_label,
+                     "summary_rows", (int)all->summary_rows, "unit",
+                     all->without_patient < all->compared ? "patient" : "video", "units",
+                     (int)all->units, "without_patient", (int)all->without_patient, "repeated",
+                     (int)all->repeated);
 }
 
 /* json_real gives NULL for a NaN, which "o?" turns into null. */
-static json_t *report_json(const tally *all, size_t compared) {
+static json_t *correlation_json(const char *name, reach_correlation rows, reach_correlation units) {
+    return json_pack("{s:o?, s+:o?, s+:o?}", name, json_real(rows.r), name, "_by_unit",
+                     json_real(units.r), name, "_p", json_real(units.p_value));
+}
+
+static reach_status fill_report(const pooled *all, json_t *report, reach_error *error) {
     const confusion *c = &all->confusion;
     const size_t correct = count_apart(c, 0, 0);
-    const double count = (double)compared, accuracy = (double)correct / count;
-    const reach_correlation r = correlate(c, compared);
-    json_t *by_patient =
-        all->without_patient
-            ? NULL
-            : wilson_interval(accuracy, effective_count(all->patients, accuracy, count));
-    json_t *report =
-        json_pack("{s:i, s:i, s:i, s:i, s:i, s:i}", "rows", (int)all->rows, "compared",
-                  (int)compared, "without_score", (int)all->without_score, "without_label",
-                  (int)all->without_label, "repeated", (int)all->repeated, "correct", (int)correct);
-    int failed = json_object_update_new(
-        report, json_pack("{s:f, s:o, s:o?, s:o, s:i}", "accuracy", accuracy, "accuracy_interval",
-                          wilson_interval(accuracy, count), "accuracy_interval_by_patient",
-                          by_patient, "confusion", matrix_json(c), "errors_of_two_or_more",
-                          (int)count_apart(c, 2, SIZE_MAX)));
-    failed |= json_object_update_new(
-        report, json_pack("{s:o?, s:o?, s:o?, s:o?}", "pearson", json_real(r.r), "pearson_p",
-                          json_real(r.p_value), "kappa_quadratic", json_real(weighted_kappa(c, 2)),
-                          "kappa_linear", json_real(weighted_kappa(c, 1))));
-    failed |= json_object_update_new(
-        report, json_pack("{s:o?, s:i, s:O, s:o}", "poly1_loss",
-                          all->loss_rows ? json_real(all->loss / (double)all->loss_rows) : NULL,
-                          "poly1_rows", (int)all->loss_rows, "files", all->files,
-                          "accuracy_over_files", spread_json(all->files)));
-    if (failed | json_object_update_new(report, models_json(all))) {
-        json_decref(report);
-        return NULL;
-    }
-    return report;
+    const double accuracy = (double)correct / (double)all->compared;
+    double independent;
+    association rows, units;
+    TRY(effective_count(all, accuracy, &independent, error));
+    TRY(associate(all->pairs, all->compared, 0, &rows, error));
+    TRY(associate(all->pairs, all->compared, all->units, &units, error));
+    json_t *parts[] = {
+        counts_json(all),
+        json_pack("{s:i, s:f, s:o, s:o?}", "correct", (int)correct, "accuracy", accuracy,
+                  "accuracy_interval", wilson_interval(accuracy, independent),
+                  "accuracy_interval_by_patient",
+                  all->without_patient ? NULL : wilson_interval(accuracy, independent)),
+        json_pack("{s:o, s:i}", "confusion", matrix_json(c), "errors_of_two_or_more",
+                  (int)count_apart(c, 2, SIZE_MAX)),
+        correlation_json("pearson", rows.pearson, units.pearson),
+        correlation_json("spearman", rows.spearman, units.spearman),
+        json_pack("{s:o?, s:o?}", "kappa_quadratic", json_real(weighted_kappa(c, 2)),
+                  "kappa_linear", json_real(weighted_kappa(c, 1))),
+        json_pack("{s:o?, s:i}", "poly1_loss",
+                  all->loss_rows ? json_real(all->loss / (double)all->loss_rows) : NULL,
+                  "poly1_rows", (int)all->loss_rows),
+        json_pack("{s:O, s:o}", "files", all->files, "accuracy_over_files",
+                  spread_json(all->files)),
+        models_json(all),
+    };
+    int failed = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        failed |= json_object_update_new(report, parts[i]);
+    return failed ? OUT_OF_MEMORY(error) : REACH_OK;
 }
 
-static void print_interval(const json_t *interval, const char *kind) {
-    if (json_is_array(interval))
-        printf("  95%% interval%s: %.1f%% to %.1f%%\n", kind,
-               100 * json_number_value(json_array_get(interval, 0)),
-               100 * json_number_value(json_array_get(interval, 1)));
-}
-
-static void print_text(const json_t *report) {
+static void print_accuracy(const json_t *report) {
+    const json_t *interval = json_object_get(report, "accuracy_interval");
     const json_t *spread = json_object_get(report, "accuracy_over_files");
-    const json_t *trained_on = json_object_get(report, "trained_on");
     printf("Accuracy: %.0f of %.0f, %.1f%%\n", number_at(report, "correct"),
            number_at(report, "compared"), 100 * number_at(report, "accuracy"));
-    print_interval(json_object_get(report, "accuracy_interval"), "");
-    print_interval(json_object_get(report, "accuracy_interval_by_patient"), ", by patient");
+    printf("  95%% interval, from %.0f %ss: %.1f%% to %.1f%%\n", number_at(report, "units"),
+           text_at(report, "unit"), 100 * json_number_value(json_array_get(interval, 0)),
+           100 * json_number_value(json_array_get(interval, 1)));
     if (json_is_object(spread))
         printf("  Over the files: mean %.1f%%, SD %.1f%%\n", 100 * number_at(spread, "mean"),
                100 * number_at(spread, "sd"));
     if (number_at(report, "repeated") > 0)
-        printf("  %.0f rows repeat a video's name, and the first interval counts each as new\n",
-               number_at(report, "repeated"));
+        printf("  %.0f rows repeat a video\n", number_at(report, "repeated"));
+    if (!strcmp(text_at(report, "unit"), "patient") && number_at(report, "without_patient") > 0)
+        printf("  %.0f rows name no patient, and count as one\n",
+               number_at(report, "without_patient"));
     if (number_at(report, "rows") > number_at(report, "compared"))
-        printf("Not compared: %.0f rows without a score, and %.0f without a label\n",
-               number_at(report, "without_score"), number_at(report, "without_label"));
-    if (isnan(number_at(report, "pearson")))
-        puts("Pearson's r: none, with so little variety");
+        printf(
+            "Not compared: %.0f rows without a score (%.0f withheld), and %.0f without a label\n",
+            number_at(report, "without_score"), number_at(report, "withheld"),
+            number_at(report, "without_label"));
+    print_summary_rows(report);
+}
+
+static void print_correlation(const json_t *report, const char *title, double over_rows,
+                              double over_units, double p) {
+    printf("%s: ", title);
+    if (number_at(report, "units") < number_at(report, "compared") && !isnan(over_rows))
+        printf("%.2f; over the %ss' means, ", over_rows, text_at(report, "unit"));
+    if (isnan(over_units))
+        puts("none, with so little variety");
     else
-        printf("Pearson's r: %.2f (p = %.2g)\n", number_at(report, "pearson"),
-               number_at(report, "pearson_p"));
+        printf("%.2f (p = %.2g)\n", over_units, p);
+}
+
+static void print_text(const json_t *report) {
+    const json_t *trained_on = json_object_get(report, "trained_on");
+    print_accuracy(report);
+    print_correlation(report, "Pearson's r", number_at(report, "pearson"),
+                      number_at(report, "pearson_by_unit"), number_at(report, "pearson_p"));
+    print_correlation(report, "Spearman's rho", number_at(report, "spearman"),
+                      number_at(report, "spearman_by_unit"), number_at(report, "spearman_p"));
     if (!isnan(number_at(report, "kappa_linear")))
         printf("Weighted kappa: %.2f quadratic, %.2f linear\n",
                number_at(report, "kappa_quadratic"), number_at(report, "kappa_linear"));
@@ -208,63 +160,49 @@ static void print_text(const json_t *report) {
                number_at(report, "poly1_rows"));
     putchar('\n');
     print_confusion(report);
+    putchar('\n');
     if (json_array_size(trained_on))
-        printf("\nTrained on: %s\n", listed(trained_on).message);
+        printf("Trained on: %s\n", listed(trained_on).message);
+    printf("Provenance: %s\n", listed(json_object_get(report, "provenance")).message);
     if (text_at(report, "caution"))
         puts(text_at(report, "caution"));
 }
 
-static reach_status evaluate(const invocation *call, tally *all, reach_error *error) {
+static reach_status evaluate(const invocation *call, pooled *all, json_t *report,
+                             reach_error *error) {
     const char *picture = option(call, "picture"),
                *extension = picture ? strrchr(picture, '.') : NULL;
     if (picture && (!extension || strcasecmp(extension, ".svg") != 0))
         return USAGE_ERROR(error, "%s: the picture is SVG, so its name must end in .svg", picture);
-    size_t one = 1;
-    TRY(option_numbers(call, "epsilon", &all->epsilon, &one, error));
-    for (int i = 0; i < call->operand_count; i++) {
-        table t;
-        reach_status status =
-            table_read(call->operands[i], (const char *[]){"label", "score", NULL}, &t, error);
-        if (status == REACH_OK)
-            status = add_rows(all, &t, error);
-        table_free(&t);
-        TRY(status);
-    }
-    const size_t compared = count_apart(&all->confusion, 0, SIZE_MAX);
-    if (!compared)
-        return USAGE_ERROR(error, "%s: none of %zu rows has both a label and a score",
-                           call->operands[0], all->rows);
-    json_t *report = report_json(all, compared);
-    reach_status status =
-        picture && report ? save_text(picture, draw_confusion, report, error) : REACH_OK;
-    if (status == REACH_OK)
-        status = print_report(call, json_incref(report), print_text, error);
-    json_decref(report);
-    return status;
+    TRY(pool_scores(call, all, error));
+    TRY(fill_report(all, report, error));
+    if (picture)
+        TRY(save_text(picture, draw_confusion, report, error));
+    return print_report(call, json_incref(report), print_text, error);
 }
 
 static reach_status run(invocation *call, reach_error *error) {
-    tally all = {{SCALE_LEVELS}, .epsilon = 1,  .patients = json_object(),
-                 json_object(),  json_object(), json_array()};
-    const reach_status status = evaluate(call, &all, error);
-    json_decref(all.patients);
-    json_decref(all.videos);
-    json_decref(all.trained_on);
-    json_decref(all.files);
+    pooled all = {0};
+    json_t *report = json_object();
+    const reach_status status = evaluate(call, &all, report, error);
+    json_decref(report);
+    pooled_free(&all);
     return status;
 }
 
 const command eval_command = {
-    "eval",
-    "Compare scores with labels, over the rows of all the files",
-    "SCORES.csv...",
-    "scores.csv --picture confusion.svg",
+    .name = "eval",
+    .summary = "Compare scores with labels, over the rows of all the files",
+    .usage = "SCORES.csv...",
+    .example = "scores.csv --picture confusion.svg",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options =
         {
             {"picture", "FILE", "draw the confusion matrix, as SVG", .writes = &confusion_output},
             {"epsilon", "NUMBER", "of the Poly-1 loss (default: 1)"},
+            {"partial", NULL, "go on though shards are missing"},
+            OPTION_CLASSES,
             OPTION_JSON,
         },
     .run = run,

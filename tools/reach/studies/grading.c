@@ -1,5 +1,6 @@
 /* Statistics of scores against labels. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "eval.h"
 
@@ -38,17 +39,22 @@ json_t *wilson_interval(double share, double count) {
 }
 
 /* The variance of a ratio over clusters, against the binomial's. */
-double effective_count(json_t *patients, double share, double count) {
-    const double clusters = (double)json_object_size(patients);
-    double squares = 0;
-    const char *name;
-    const json_t *tally;
-    json_object_foreach(patients, name, tally) {
-        const double right = json_number_value(json_array_get(tally, 0));
-        squares += pow(right - share * json_number_value(json_array_get(tally, 1)), 2);
-    }
-    if (share == 0 || share == 1 || clusters < 2) /* nothing shows how alike the videos are */
-        return clusters;
-    const double variance = squares / (count * count) * clusters / (clusters - 1);
-    return fmin(share * (1 - share) / variance, count);
+reach_status effective_count(const pooled *all, double accuracy, double *count,
+                             reach_error *error) {
+    const double videos = (double)all->compared, units = (double)all->units;
+    *count = units;
+    /* In the last three cases, nothing shows how alike a unit's videos are. */
+    if (units == videos || units < 2 || accuracy == 0 || accuracy == 1)
+        return REACH_OK;
+    double *residuals = calloc(all->units, sizeof *residuals), squares = 0;
+    if (!residuals)
+        return OUT_OF_MEMORY(error);
+    for (const observation *o = all->pairs; o < all->pairs + all->compared; o++)
+        residuals[o->unit] += (o->x == o->y) - accuracy;
+    for (size_t unit = 0; unit < all->units; unit++)
+        squares += residuals[unit] * residuals[unit];
+    free(residuals);
+    const double variance = squares / (videos * videos) * units / (units - 1);
+    *count = fmin(accuracy * (1 - accuracy) / variance, videos);
+    return REACH_OK;
 }

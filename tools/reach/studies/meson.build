@@ -1,4 +1,5 @@
 command_sources += files(
-  'batch.c', 'confusion.c', 'eval.c', 'grading.c', 'journal.c', 'manifest.c', 'simulate.c',
-  'split.c',
+  'batch.c', 'confusion.c', 'copies.c', 'digest.c', 'eval.c', 'grading.c', 'journal.c', 'manifest.c',
+  'pooling.c', 'processes.c', 'results.c', 'shards.c', 'simulate.c', 'split.c', 'units.c',
 )
+study_dependencies = [dependency('libxxhash', version: '>=0.8')]

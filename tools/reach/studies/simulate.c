@@ -9,7 +9,7 @@
 #define PREFIX "simulated-"
 #define MANIFEST_HEADER "video,label,patient\n"
 
-enum { MOST_VIDEOS = 1000000 };
+enum { MAX_VIDEOS = 1000000 };
 
 typedef struct study {
     reach_context *context;
@@ -95,7 +95,8 @@ static bool lists_simulations(const old_file *file, const void *detail) {
 }
 
 static reach_status prepare_folder(const study *s, const char *manifest, reach_error *error) {
-    static const output_kind manifest_output = {"a simulation's manifest", lists_simulations};
+    static const output_kind manifest_output = {.noun = "a simulation's manifest",
+                                                .recognises = lists_simulations};
     TRY(claim_folder(s->folder, error));
     TRY(may_write(manifest, &manifest_output, error));
     for (size_t i = 0; i < s->count; i++) {
@@ -108,7 +109,7 @@ static reach_status prepare_folder(const study *s, const char *manifest, reach_e
 
 static reach_status run(invocation *call, reach_error *error) {
     study s = {.folder = option(call, "output"), .count = LEVELS, .height = 240};
-    TRY(option_whole(call, "count", 1, MOST_VIDEOS, &s.count, error));
+    TRY(option_whole(call, "count", 1, MAX_VIDEOS, &s.count, error));
     TRY(option_whole(call, "seed", 0, (size_t)1 << 53, &s.seed, error));
     TRY(option_whole(call, "height", 32, 2160, &s.height, error));
     TRY(open_context(call, error));
@@ -116,8 +117,8 @@ static reach_status run(invocation *call, reach_error *error) {
     path manifest;
     snprintf(manifest.text, sizeof manifest.text, "%s/manifest.csv", s.folder);
     TRY(prepare_folder(&s, manifest.text, error));
-    TRY(run_jobs(&(job_list){"Video", s.count, save_trial, &s}, reach_context_threads(s.context),
-                 error));
+    TRY(run_jobs(&(job_list){.noun = "Video", .count = s.count, .run = save_trial, .user = &s},
+                 reach_context_threads(s.context), error));
     return save_manifest(&s, manifest.text, error);
 }
 

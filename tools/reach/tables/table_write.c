@@ -13,8 +13,10 @@ static bool begins_cell(const char *cell, const char *at) {
 static bool is_formula(const char *text) {
     char *end;
     text += strspn(text, "' \"");
+    if (!*text || !strchr("=+-@", *text))
+        return false;
     strtod(text, &end);
-    return *text && strchr("=+-@", *text) && (*end || strpbrk(text, "iInNxX"));
+    return *end || strpbrk(text, "iInNxX");
 }
 
 void table_unguard(char *cell) {
@@ -28,12 +30,14 @@ void table_unguard(char *cell) {
     *to = '\0';
 }
 
-static void print_text(FILE *stream, const char *cell) {
-    const bool quoted = strpbrk(cell, ",;\"\t\r\n");
+void table_print_text(FILE *stream, size_t column, const char *text) {
+    const bool quoted = strpbrk(text, ",;\"\t\r\n");
+    if (column)
+        fputc(',', stream);
     if (quoted)
         fputc(CSV_QUOTE, stream);
-    for (const char *at = cell; *at; at++) {
-        if (begins_cell(cell, at) && is_formula(at))
+    for (const char *at = text; *at; at++) {
+        if (begins_cell(text, at) && is_formula(at))
             fputc('\'', stream);
         if (*at == CSV_QUOTE)
             fputc(CSV_QUOTE, stream);
@@ -43,17 +47,18 @@ static void print_text(FILE *stream, const char *cell) {
         fputc(CSV_QUOTE, stream);
 }
 
+void table_print_cell(FILE *stream, size_t column, const json_t *cell) {
+    table_print_text(stream, column, json_is_string(cell) ? json_string_value(cell) : "");
+    if (json_is_number(cell))
+        fprintf(stream, "%.*g", json_is_integer(cell) ? 15 : 7, json_number_value(cell));
+}
+
 void table_print(FILE *stream, const json_t *rows) {
     size_t r, c;
     const json_t *row, *cell;
     json_array_foreach(rows, r, row) {
         json_array_foreach(row, c, cell) {
-            if (c)
-                fputc(',', stream);
-            if (json_is_string(cell))
-                print_text(stream, json_string_value(cell));
-            else if (json_is_number(cell))
-                fprintf(stream, "%.*g", json_is_integer(cell) ? 15 : 7, json_number_value(cell));
+            table_print_cell(stream, c, cell);
         }
         fputc('\n', stream);
     }

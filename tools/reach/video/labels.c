@@ -6,7 +6,7 @@
 
 #include "../cli.h"
 
-enum { MOST_BYTES = 4 << 20 };
+enum { MAX_BYTES = 4 << 20 };
 
 /* Drops the blanks, empty cells and quotes that spreadsheets leave at the ends. */
 static char *trim(char *text) {
@@ -71,7 +71,7 @@ static json_t *in_order(const numbering *t, size_t classes) {
 static json_t *read_numbered(const char *text, size_t classes, size_t *most_rows) {
     json_t *names = NULL;
     for (const char *separator = ",;\t\x1f"; *separator && !names; separator++) {
-        numbering t = {json_array(), json_array(), .spaced = !separator[1]};
+        numbering t = {.numbers = json_array(), .names = json_array(), .spaced = !separator[1]};
         struct csv_parser parser;
         csv_init(&parser, CSV_APPEND_NULL);
         csv_set_delim(&parser, *separator);
@@ -96,21 +96,21 @@ static reach_status parse(char *text, size_t classes, json_t **names, reach_erro
         if (*(line = trim(line)))
             json_array_append_new(*names, json_string(line));
     if (2 * numbered > json_array_size(*names))
-        return USAGE_ERROR(
-            error, "its %zu numbered lines do not count the model's %zu classes from 0 or 1",
-            numbered, classes);
+        return DATA_ERROR(error,
+                          "its %zu numbered lines do not count the model's %zu classes from 0 or 1",
+                          numbered, classes);
     if (json_array_size(*names) != classes)
-        return USAGE_ERROR(error,
-                           "it has %zu names, and the model %zu classes; a list without numbers "
-                           "can have no heading",
-                           json_array_size(*names), classes);
+        return DATA_ERROR(error,
+                          "it has %zu names, and the model %zu classes; a list without numbers "
+                          "can have no heading",
+                          json_array_size(*names), classes);
     return REACH_OK;
 }
 
 reach_status read_labels(const char *path, size_t classes, json_t **names, reach_error *error) {
     *names = NULL;
     char *text;
-    TRY(load_text(path, MOST_BYTES, &text, error));
+    TRY(load_text(path, MAX_BYTES, &text, error));
     const reach_status status = parse(text, classes, names, error);
     free(text);
     return name_file(status, path, error);
