@@ -41,8 +41,10 @@ HISTORY = """
     INSERT INTO ticks SELECT id, date, 'exercise-' || n.i
         FROM patients CROSS JOIN days CROSS JOIN (SELECT i FROM n LIMIT 5) n;
     INSERT INTO evaluations
-        (patient, source, entered_by, created_at, date, state, score, counts, motion)
+        (patient, source, entered_by, created_at, date, state, score, counts,
+         trained_on, provenance, motion)
         SELECT id, 'video', 'patient', strftime('%s', date), date, 'done', i % 4, 'always',
+            'made-up patients', 'clinical',
             json_object('status', 'found', 'duration_s', 2.5, 'speed_peaks', 2, 'sparc', -1.8)
         FROM days CROSS JOIN patients WHERE i % 7 = 0;
 """

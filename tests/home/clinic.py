@@ -1,8 +1,12 @@
 """What the server's suites share."""
 
+import csv
+import io
+import json
 import os
 import signal
 import sqlite3
+import subprocess
 import tempfile
 from contextlib import closing
 from datetime import datetime, timezone
@@ -22,6 +26,18 @@ AWKWARD_NAMES = [
 
 def answers(score):
     return {"halfway": score > 0, "grasps": score > 1, "smooth": score > 2}
+
+
+def probe(path, entries):
+    command = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", entries, path]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def pictures(path):
+    """The checksum of each frame, turned as a player would turn it."""
+    command = ["ffmpeg", "-v", "error", "-i", path, "-an", "-vsync", "0", "-f", "framemd5", "-"]
+    lines = subprocess.run(command, capture_output=True, check=True, text=True).stdout.splitlines()
+    return [line.split()[-1] for line in lines if not line.startswith("#")]
 
 
 def midday_zone():
@@ -50,8 +66,18 @@ class ServerTest(CommandTest):
     def model(self, trained_on, *options):
         path = f"model {trained_on}"
         self.reach("seed", "--small", "-o", "seeded")
+        Path(path).unlink(missing_ok=True)
         self.reach("convert", "seeded", "-o", path, "--trained-on", trained_on, *options)
         return path
+
+    @staticmethod
+    def results(client):
+        table = client.send("GET", "~/results.csv").data.decode("utf-8-sig")
+        return list(csv.DictReader(io.StringIO(table)))
+
+    @staticmethod
+    def kept_video(client, evaluation):
+        return client.send("GET", f"~/evaluations/{evaluation['id']}/video")
 
     def fails(self, answer, status, words=""):
         self.assertEqual((answer.status, list(answer.json)), (status, ["error"]), answer.data)

@@ -6,6 +6,7 @@ endif
 if check.found() and have_server
   test('migration',
     executable('check-migration', 'migration.c', '../../tools/server/database.c',
+      '../../tools/server/transaction.c',
       dependencies: [reach_dep, check, jansson, server_dependencies, dependency('threads')],
     ),
     suite: 'home',
@@ -16,6 +17,10 @@ can_serve = have_server and have_video
 home_suites = {
   'browser': can_serve and have_reference and find_program('chromium', required: false).found(),
   'failures': can_serve,
+  'backup': can_serve,
+  'tags': can_serve,
+  'levels': can_serve,
+  'upgrade': can_serve,
   'access': can_serve,
   'start': can_serve,
   'programme': can_serve,

@@ -20,7 +20,8 @@ static reach_error error;
 static json_int_t open_and_ask(const char *const steps[], const char *sql) {
     database db;
     json_int_t answer = -1;
-    if (database_open(&db, path, steps, &error) == REACH_OK) {
+    if (database_open(&db, path, steps, true, &error) == REACH_OK &&
+        database_prepare(&db, steps, &error) == REACH_OK) {
         transaction t = transaction_make(&db);
         begin(&t);
         answer = json_integer_value(json_object_get(query_row(&t, sql), "n"));

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import json
 import random
 import re
 import time
+from contextlib import closing
 from pathlib import Path
 
 from clinic import AWKWARD_NAMES, ServerTest, answers, midday_zone
@@ -30,6 +32,7 @@ ROUTES = {
     "GET /api/patients": (CLINICIANS, None),
     "POST /api/patients": (CLINICIANS, {"name": "x", "username": "b", "time_zone": "UTC"}),
     f"POST {P}/caregivers": (CLINICIANS, {"name": "x", "username": "c"}),
+    f"DELETE {P}/alerts/{{evaluation}}": (CLINICIANS, None),
     f"POST {P}/level": (CLINICIANS, {"score": 0}),
     f"GET {P}": (OWN, None),
     f"PATCH {P}": (OWN, {"affected_side": "left"}),
@@ -81,7 +84,8 @@ class Routes(ServerTest):
         self.colleague = self.clinician.call(
             "POST", "/api/clinicians", {"name": "x", "username": "x"}
         )
-        self.patient.call("POST", "~/questionnaire", answers(0))
+        self.patient.call("POST", "~/questionnaire", answers(3))
+        self.fall = self.patient.call("POST", "~/questionnaire", answers(0))
         self.patient.call("PUT", "~/reminders", {"times": ["09:00"], "weekdays": ["TU"]})
         date = self.patient.call("GET", "~/today")["date"]
         self.patient.call("PUT", f"~/days/{date}/{first}")
@@ -97,6 +101,8 @@ class Routes(ServerTest):
     def use(self, client, route, headers=None, **values):
         if "clinicians/" in route:
             values["account"] = self.colleague["account"]
+        if "alerts/" in route:
+            values["evaluation"] = self.fall["id"]
         method, path = route.format(**self.values | values).split()
         return client.send(method, path, ROUTES[route][1], headers)
 
@@ -203,20 +209,61 @@ class Logins(ServerTest):
         self.fails(clinician.send("DELETE", f"/api/clinicians/{second.account['id']}"), 404)
         self.fails(second.send("DELETE", f"~/caregivers/{second.account['id']}"), 404)
 
-    def test_guesses_are_limited_by_name_and_by_address(self):
+    @staticmethod
+    def guess(server, username, *forwarded, password="a wrong guess"):
+        """Gives the status. Each of `forwarded` is a line of X-Forwarded-For."""
+        body = json.dumps({"username": username, "password": password}).encode()
+        with closing(server.connect()) as connection:
+            connection.putrequest("POST", "/api/login")
+            for line in forwarded:
+                connection.putheader("X-Forwarded-For", line)
+            connection.putheader("Content-Type", "application/json")
+            connection.putheader("Content-Length", len(body))
+            connection.endheaders(body)
+            return connection.getresponse().status
+
+    def test_guesses_at_a_name_are_limited_but_spare_its_owners_address(self):
         server, clinician, patient = self.clinic("--proxy", "https://clinic.example")
-
-        def guess(username, password="a wrong guess", address="203.0.113.1"):
-            fields = {"username": username, "password": password}
-            forwarded = {"X-Forwarded-For": f"{random.random()}, {address}"}
-            return Client(server).send("POST", "/api/login", fields, forwarded)
-
-        self.assertEqual([guess("patient1").status for _ in range(9)], [401] * 8 + [429])
-        self.fails(guess("PATIENT1", PASSWORD, "203.0.113.2"), 429, "15 minutes")
-        self.assertEqual([guess(f"nobody{i}").status for i in range(33)], [401] * 32 + [429])
-        self.assertEqual(guess("clinician1", PASSWORD, "203.0.113.2").status, 200)
+        home, elsewhere = "203.0.113.1", "203.0.113.2"
+        self.assertEqual(self.guess(server, "patient1", home, password=PASSWORD), 200)
+        statuses = [self.guess(server, "patient1", f"198.51.100.{i}") for i in range(9)]
+        self.assertEqual(statuses, [401] * 8 + [429])
+        self.assertEqual(self.guess(server, "PATIENT1", elsewhere, password=PASSWORD), 429)
+        self.assertEqual([self.guess(server, "patient1", home) for _ in range(9)], statuses)
         link = clinician.call("POST", f"/api/accounts/{patient.account['id']}/link")
-        Client(server).join(link["token"]).sign_in("patient1")
+        Client(server).join(link["token"])
+        self.assertEqual(self.guess(server, "patient1", elsewhere, password=PASSWORD), 200)
+
+    def test_five_forgotten_passwords_lock_out_nobody_else(self):
+        server, _, _ = self.clinic("--proxy", "https://clinic.example")
+        for i in range(40):
+            self.assertEqual(self.guess(server, f"forgetful{i % 5}", "203.0.113.1"), 401)
+        for username in ("clinician1", "patient1"):
+            self.assertEqual(self.guess(server, username, "203.0.113.1", password=PASSWORD), 200)
+
+    def test_an_address_is_the_proxys_last_word_without_its_port(self):
+        server, _, _ = self.clinic("--proxy", "https://clinic.example")
+        ward = "203.0.113.1"
+        self.assertEqual(self.guess(server, "clinician1", ward, password=PASSWORD), 200)
+
+        def spellings(i):
+            other = f"198.51.100.{i}"
+            ported = [[f"{ward}:{1000 + i}"], [f"[::ffff:{ward}]:{1000 + i}"]]
+            return [[other, ward], [f"{other}, {ward}"], [other, f"x,{ward}:{i}"], *ported]
+
+        for i in range(40):
+            self.assertEqual(self.guess(server, f"nobody{i}", *spellings(i)[i % 5]), 401)
+        for lines in spellings(41):
+            self.assertEqual(self.guess(server, "one more", *lines), 429, lines)
+        self.assertEqual(self.guess(server, "clinician1", ward, password=PASSWORD), 200)
+        self.assertEqual(self.guess(server, "one more", ward, "203.0.113.2"), 401)
+
+        # One subscriber has all the addresses of an IPv6 network.
+        self.assertEqual(self.guess(server, "patient1", "2001:db8::1", password=PASSWORD), 200)
+        for _ in range(8):
+            self.guess(server, "patient1", "2001:db8:1::1")
+        for address, status in {"2001:db8:2::1": 429, "[2001:DB8::2]:443": 200}.items():
+            self.assertEqual(self.guess(server, "patient1", address, password=PASSWORD), status)
 
     def test_every_answer_has_the_strict_headers(self):
         _, _, patient = self.clinic()

@@ -117,7 +117,8 @@ class Browser(ServerTest):
         os.kill(assessor, signal.SIGCONT)
         self.screen("Result", "demo-result")
         score = self.report("assess", "reach.mp4", "--model", "model nothing")["score"]
-        self.shows(f"Level {score} of 3", "trained on: nothing", "Demo.", "Bursts of speed: 1")
+        self.shows(f"Level {score} of 3", "Demo.", "Bursts of speed: 1")
+        self.shows("provenance: untrained; trained on: nothing")
 
         self.open("See today's exercises")
         for exercise in self.report("plan", "--score", score)["days"][0]["exercises"]:
@@ -199,6 +200,48 @@ class Browser(ServerTest):
         self.tap("Yes, delete everything")
         self.shows("Everything has been deleted")
         self.assertEqual(self.sql(server, "SELECT * FROM patients"), [])
+
+    def answer(self, *said):
+        for question, answer in zip(["halfway", "take hold", "smooth"], said, strict=True):
+            self.page.get_by_role("group", name=question).get_by_label(answer).tap()
+        self.tap("See my level")
+
+    def test_a_limited_level_and_a_fall(self):
+        server, clinician, patient = self.clinic("--model", self.model("random weights"))
+        clinician.call("POST", f"{patient.home}/level", {"score": 2})
+        page = self.phone(server.url, patient)
+        self.open("Arm check")
+        self.shows("Only a clinician can raise it above 2")
+        self.upload("reach.mp4")
+        self.shows("does not change the level", "trained on: random weights", "provenance: ")
+        self.screen("Result", "trial-result")
+        self.open("Arm check")
+        self.open("Answer the questions")
+        self.answer("No", "Yes", "Yes")
+        self.shows("Please answer them again")
+        self.screen("Three questions", "disagree")
+        self.answer("Yes", "Yes", "Yes")
+        self.shows("Score 3 of 3", "The level is 2")
+        self.screen("Result", "limited")
+        page.go_back()
+        self.answer("No", "No", "No")
+        self.shows("fell from 3 to 0", "call your emergency number now")
+        expect(page.get_by_text("See today's exercises")).to_have_count(0)
+        self.screen("Result", "fall")
+        self.open("Today")
+        self.shows("Today's exercises", "call your emergency number now")
+
+        page = self.phone(server.url, clinician)
+        self.screen("Patients", "flag")
+        page.get_by_role("link", name=re.compile("Needs attention")).tap()
+        self.screen("Progress", "flag-progress")
+        self.tap("I have dealt with this")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        self.open("Arm check")
+        self.tap("Lower it or raise it", "radio")
+        self.tap("Set the level")
+        self.shows("Set by a clinician")
+        self.assertEqual(patient.call("POST", "~/questionnaire", answers(3))["level"], 3)
 
     def test_recording_by_the_timer(self):
         server, _, patient = self.clinic()

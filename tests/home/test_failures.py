@@ -100,14 +100,68 @@ class Failures(ServerTest):
         wait_for(lambda: not self.uploads(server))
         self.assertEqual(len(patient.call("GET", "~/evaluations")["evaluations"]), 3)
 
-    def test_a_decoder_that_crashes_fails_its_own_video(self):
+    def test_a_video_whose_assessor_dies_is_tried_again(self):
         server, _, patient = self.clinic()
-        assessor = self.freeze_assessor(server)
-        first, second = self.in_assessment(patient), patient.call("POST", "~/videos", self.video)
-        os.kill(assessor, signal.SIGABRT)
-        os.kill(assessor, signal.SIGCONT)
-        self.failed(patient.result(first), "the decoder stopped")
-        self.assertEqual(patient.result(second)["state"], "done")
+        for how in (signal.SIGKILL, signal.SIGABRT):
+            assessor = self.freeze_assessor(server)
+            sent = self.in_assessment(patient)
+            os.kill(assessor, how)
+            os.kill(assessor, signal.SIGCONT)
+            self.assertEqual(patient.result(sent)["state"], "done")
+            server.stop()
+            server.start()
+
+    def test_a_video_that_keeps_failing_is_kept_and_blocks_no_other(self):
+        server, _, patient = self.clinic("--time-limit", 2)
+        self.freeze_assessor(server)
+        self.sql(
+            server,
+            "CREATE TRIGGER failed_before AFTER INSERT ON evaluations WHEN new.id = 1"
+            " BEGIN UPDATE evaluations SET attempts = 5; END",
+        )
+        poison = self.in_assessment(patient)
+        self.failed(patient.assess(b"no video"), "could not be read")
+        result = patient.result(poison)
+        self.failed(result, "limit of 2 s")
+        self.assertTrue(result["will_retry"])
+        self.fails(self.kept_video(patient, poison), 404)
+        server.stop()
+        self.assertEqual([each.read_bytes() for each in self.uploads(server)], [self.video])
+        server.start()
+        wait_for(lambda: not self.uploads(server))
+        result = patient.result(poison)
+        self.assertEqual((result["state"], result["message"]), ("done", None))
+
+    def test_an_assessor_that_is_short_of_something_costs_no_video(self):
+        server, _, patient = self.clinic("--threads", 2)
+        large = make_video("large.mp4", "-preset", "ultrafast", size="1920x1080", seconds=0.1)
+        shortages = [(resource.RLIMIT_DATA, room) for room in (0, 2e6, 20e6)]
+        for kind, room in [*shortages, (resource.RLIMIT_NOFILE, 0), (resource.RLIMIT_NPROC, 0)]:
+            server.stop()
+            server.start("--threads", 2)
+            (assessor,) = server.assessors()
+            limit = int(memory_of(assessor) + room) if kind == resource.RLIMIT_DATA else 1
+            resource.prlimit(assessor, kind, (limit, limit))
+            result = patient.assess(Path(large).read_bytes())
+            self.assertEqual((result["state"], result["message"]), ("done", None), (kind, room))
+
+    def test_videos_wait_for_a_model_that_has_gone(self):
+        model = Path(self.model("nothing"))
+        server, _, patient = self.clinic("--model", model)
+        model.rename("away")
+        patient.assess(self.video)
+        sent = patient.call("POST", "~/videos", self.video)
+        wait_for(lambda: b"videos must wait" in os.pread(server.errors.fileno(), 1000, 0))
+        Path("away").rename(model)
+        self.assertIn(patient.result(sent)["score"], range(4))
+
+    def test_a_video_is_kept_or_not_as_its_sender_was_told(self):
+        server, _, patient = self.clinic("--keep-videos")
+        self.freeze_assessor(server)
+        sent = self.in_assessment(patient)
+        server.stop()
+        server.start()
+        self.assertTrue(patient.result(sent)["video_kept"])
 
     def test_an_assessor_that_dies_while_it_waits_costs_no_video(self):
         server, _, patient = self.clinic()
@@ -116,22 +170,11 @@ class Failures(ServerTest):
         wait_until_ended(assessor)
         self.assertEqual(patient.assess(self.video)["state"], "done")
 
-    def test_time_memory_and_the_queue_are_limited(self):
-        server, _, patient = self.clinic("--time-limit", 1)
-        self.freeze_assessor(server)
-        self.failed(patient.assess(self.video), "limit of 1 s")
-        server.stop()
-        server.start()
+    def test_memory_and_the_queue_are_limited(self):
+        server, _, patient = self.clinic()
         (assessor,) = server.assessors()
-        used = 1024 * int(re.findall(r"VmData:\s+(\d+)", status_of(assessor))[0])
         for limit in resource.prlimit(assessor, resource.RLIMIT_DATA):
-            self.assertAlmostEqual(limit - used, 4000e6, delta=10e6)
-        resource.prlimit(assessor, resource.RLIMIT_DATA, (used + 20_000_000,) * 2)
-        large = make_video("large.mp4", "-preset", "ultrafast", size="4096x4096", seconds=0.1)
-        self.failed(patient.assess(Path(large).read_bytes()), "could not be read")
-        self.assertEqual(patient.assess(Path(large).read_bytes())["state"], "done")
-        server.stop()
-        server.start()
+            self.assertAlmostEqual(limit - memory_of(assessor), 4000e6, delta=10e6)
         self.freeze_assessor(server)
         for _ in range(20):
             patient.call("POST", "~/videos", b"x")
@@ -183,6 +226,10 @@ class Failures(ServerTest):
                 filler.write_bytes(bytes(9 << 20))
 
         self.check_full_disk(server, patient, fill, filler.unlink)
+
+
+def memory_of(pid):
+    return 1024 * int(re.findall(r"VmData:\s+(\d+)", status_of(pid))[0])
 
 
 def wait_until_ended(pid):

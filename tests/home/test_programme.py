@@ -1,60 +1,13 @@
-"""Levels, days, reminders and a patient's own data, through the API."""
+"""Days, reminders and a patient's own data, through the API."""
 
-import itertools
-import os
-import random
-import signal
+import sqlite3
+from contextlib import closing
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from clinic import ServerTest, answers, midday_zone
-from driver import PASSWORD, Client
-
-
-class Levels(ServerTest):
-    def test_the_questionnaire_stops_at_the_first_no(self):
-        _, _, patient = self.clinic()
-        for said in itertools.product([False, True], repeat=3):
-            body = dict(zip(["halfway", "grasps", "smooth"], said, strict=True))
-            result = patient.call("POST", "~/questionnaire", body)
-            self.assertEqual(
-                (result["score"], result["self_reported"]), ([*said, False].index(False), True)
-            )
-        self.fails(patient.send("POST", "~/questionnaire", {"halfway": True}), 400, "grasps")
-
-    def test_the_newest_score_is_the_level_unless_a_clinician_holds_it(self):
-        _, clinician, patient = self.clinic()
-        chance, level, held = random.Random(2), None, False
-        for _ in range(40):
-            score = chance.randrange(4)
-            if chance.random() < 0.4:
-                level, held = score, chance.random() < 0.5
-                clinician.call("POST", f"{patient.home}/level", {"score": score, "hold": held})
-            else:
-                level = level if held else score
-                patient.call("POST", "~/questionnaire", answers(score))
-            self.assertEqual(patient.call("GET", "~/today")["level"], level)
-
-    def test_a_days_checks_are_limited(self):
-        server, clinician, patient = self.clinic()
-        for _ in range(200):
-            patient.call("POST", "~/questionnaire", answers(1))
-        self.fails(patient.send("POST", "~/questionnaire", answers(2)), 429, "200 arm checks")
-        self.fails(patient.send("POST", "~/videos", self.video), 429, "200 arm checks")
-        self.assertEqual((patient.call("GET", "~")["level"], self.uploads(server)), (1, []))
-        clinician.call("POST", f"{patient.home}/level", {"score": 0})
-        self.pass_a_day(server)
-        self.assertEqual(patient.call("POST", "~/questionnaire", answers(2))["score"], 2)
-
-    def test_a_slow_video_does_not_undo_a_later_level(self):
-        server, clinician, patient = self.clinic("--model", self.model("nothing"), "--demo")
-        assessor = self.freeze_assessor(server)
-        video = patient.call("POST", "~/videos", self.video)
-        clinician.call("POST", f"{patient.home}/level", {"score": 0})
-        os.kill(assessor, signal.SIGCONT)
-        self.assertTrue(patient.result(video)["sets_level"])
-        self.assertEqual(patient.call("GET", "~")["level_source"], "clinician")
+from driver import PASSWORD, Client, wait_for
 
 
 class Days(ServerTest):
@@ -146,7 +99,9 @@ class Data(ServerTest):
         path = f"~/evaluations/{patient.assess(self.video)['id']}/video"
         server.stop()
         server.start()
-        size = len(self.video)
+        video = patient.send("GET", path).data
+        self.assertIn(video, [each.read_bytes() for each in self.uploads(server)])
+        size = len(video)
         cases = {
             "": (0, size),
             "0-1": (0, 2),
@@ -156,7 +111,7 @@ class Data(ServerTest):
         }
         for asked, (first, end) in cases.items():
             answer = patient.send("GET", path, None, {"Range": f"bytes={asked}"})
-            self.assertEqual(answer.data, self.video[first:end])
+            self.assertEqual(answer.data, video[first:end])
             span = f"bytes {first}-{end - 1}/{size}" if end - first < size else None
             self.assertEqual(
                 (answer.status, answer.headers["Content-Range"]), (206 if span else 200, span)
@@ -172,6 +127,14 @@ class Data(ServerTest):
         picture = patient.send("GET", found["writing"]["picture"])
         self.assertEqual((picture.data, picture.headers["Content-Type"]), (b"picture", "image/png"))
         self.fails(patient.send("GET", "/api/exercises/writing/video"), 404)
+
+    def test_a_patient_deleted_while_another_program_reads_leaves_no_trace(self):
+        server, clinician, patient = self.clinic()
+        with closing(sqlite3.connect(server.data / "reach.db")) as reader:
+            reader.execute("BEGIN").execute("SELECT * FROM accounts").fetchall()
+            clinician.call("DELETE", patient.home, {"password": PASSWORD})
+        files = list(server.data.glob("reach.db*"))
+        wait_for(lambda: not any(b"Patient 1" in path.read_bytes() for path in files))
 
     def test_deleting_leaves_no_trace_and_spares_the_others(self):
         server, clinician, other = self.clinic("--keep-videos")
@@ -190,7 +153,8 @@ class Data(ServerTest):
         self.fails(patient.send("DELETE", "~", {"password": "a wrong guess"}), 403)
         self.assertEqual(len(traces()), 3)
         patient.call("DELETE", "~", {"password": PASSWORD})
-        self.assertEqual((traces(), self.uploads(server)), ([], kept))
+        self.assertEqual(traces(), [])
+        wait_for(lambda: self.uploads(server) == kept)
         for client in (patient, caregiver):
             self.fails(client.send("GET", "/api/login"), 401)
         self.assertEqual(other.call("GET", "~/export.json"), before)

@@ -8,9 +8,8 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from clinic import ServerTest, answers
+from clinic import ServerTest
 from driver import PASSWORD, Client
-from harness import make_reach
 
 SERVE = ["serve", "--port", 0, "--data"]
 
@@ -101,25 +100,6 @@ class Start(ServerTest):
             headers = {"Host": host, "Origin": "https://clinic.example"}
             self.assertEqual(clinician.send("GET", "/api/login", None, headers).status, 200)
 
-    def test_a_database_of_the_first_release_opens_whole(self):
-        Path("first").mkdir()
-        with closing(sqlite3.connect("first/reach.db")) as db:
-            db.executescript(Path(__file__).with_name("version-1.sql").read_text())
-        server = self.serve(data=Path("first"))
-        self.assertEqual(Client(server).sign_in("caregiver1").account["patient"], 1)
-        all_data = Client(server).sign_in("patient1").call("GET", "~/export.json")
-        patient, evaluations = all_data["patient"], all_data["evaluations"]
-        facts = {"name": "Patient 1", "onset_date": "2024-02-29", "affected_side": "left"}
-        facts |= {"level": 1, "level_held": True, "time_zone": "Asia/Seoul"}
-        facts |= {"reminders": {"times": ["09:30"], "weekdays": ["MO", "TH"]}}
-        self.assertEqual({key: patient[key] for key in facts}, facts)
-        self.assertEqual([e["score"] for e in evaluations], [2, None, 1])
-        self.assertEqual(evaluations[0]["answers"], answers(2))
-        self.assertEqual(evaluations[1]["motion"]["speed_peaks"], 1)
-        self.assertEqual(
-            [tick["exercise"] for tick in all_data["ticks"]], ["arm-stretch-to-the-front"]
-        )
-
     def test_a_database_that_is_not_understood_is_left_alone(self):
         cases = {
             "PRAGMA application_id = 1380270920; PRAGMA user_version = 1000": "version 1000",
@@ -136,41 +116,3 @@ class Start(ServerTest):
             before = path.read_bytes()
             self.refuses([*SERVE, "odd"], "odd/reach.db", cause)
             self.assertEqual(path.read_bytes(), before)
-
-
-class Models(ServerTest):
-    def test_a_model_that_never_saw_patients_sets_no_level(self):
-        server, _, patient = self.clinic()
-        result = patient.assess(self.video)
-        self.assertEqual((result["score"], result["motion"]["speed_peaks"]), (None, 1))
-        for trained_on in ("nothing", "unknown", "simulation only: 9 videos"):
-            server.stop()
-            server.start("--model", self.model(trained_on))
-            self.assertIn("never set a level", server.greeting)
-            result = patient.assess(self.video)
-            self.assertIn(result["score"], range(4))
-            self.assertEqual((result["sets_level"], result["trained_on"]), (False, trained_on))
-            self.assertEqual(patient.call("GET", "~/today")["exercises"], [])
-
-    def test_another_model_sets_the_level_that_the_command_gives(self):
-        model = self.model("Ward 3", "--provenance", "clinical")
-        _, _, patient = self.clinic("--model", model)
-        result = patient.assess(self.video)
-        direct = self.report("assess", "reach.mp4", "--model", model, "--threads", 1)
-        self.assertEqual((result["score"], result["sets_level"]), (direct["score"], True))
-        for key in ("duration_s", "speed_peaks", "sparc"):
-            self.assertAlmostEqual(result["motion"][key], direct["motion"][key], places=6)
-        self.assertEqual(patient.call("GET", "~")["level"], direct["score"])
-        still = patient.assess(make_reach("still.mp4", distance=0))
-        self.assertEqual((still["motion"]["status"], still["score"]), ("still", None))
-
-    def test_a_demo_says_so_and_its_levels_end_with_it(self):
-        server, _, patient = self.clinic("--model", self.model("nothing"), "--demo")
-        self.assertIn(b"Demo.", Client(server).send("GET", "/").data)
-        patient.call("POST", "~/questionnaire", answers(1))
-        self.assertTrue(patient.assess(self.video)["demo"])
-        self.assertEqual(patient.call("GET", "~")["level_source"], "video")
-        server.stop()
-        server.start()
-        self.assertNotIn(b"Demo.", Client(server).send("GET", "/").data)
-        self.assertEqual(patient.call("GET", "~")["level_source"], "questionnaire")

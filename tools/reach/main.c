@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "home/home.h"
 #include "outputs/outputs.h"
 
 static const command *const video_commands[] = {
@@ -19,7 +20,9 @@ static const command *const movement_commands[] = {
     &track_command, &triangulate_command, &kinematics_command,
     &agree_command, &correlate_command,   NULL,
 };
-static const command *const home_commands[] = {&plan_command, &serve_command, NULL};
+static const command *const home_commands[] = {
+    &plan_command, &serve_command, &backup_command, &restore_command, NULL,
+};
 
 const command_group command_groups[] = {
     {"Video", video_commands},

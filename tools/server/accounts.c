@@ -24,10 +24,7 @@ reach_status link_at_start(server *s, token *link, reach_error *error) {
     const bool needed =
         username ? account != NULL : !query_row(&t, "SELECT 1 FROM accounts LIMIT 1");
     *link = needed ? new_link(&t) : (token){""};
-    const bool saved = commit(&t);
-    transaction_free(&t);
-    if (!saved)
-        return USAGE_ERROR(error, "%s: its database cannot be written", option(s->call, "data"));
+    TRY(name_file(finish(&t, error), option(s->call, "data"), error));
     return username && !needed ? USAGE_ERROR(error, "--reset: there is no account '%s'", username)
                                : REACH_OK;
 }
@@ -81,9 +78,8 @@ void use_link(request *r) {
     query(&r->t, "UPDATE accounts SET password_hash = :password_hash WHERE id = :account");
     query(&r->t, "DELETE FROM links WHERE token_hash = :link");
     query(&r->t, "DELETE FROM logins WHERE account = :account");
-    query(&r->t, "DELETE FROM failures"
-                 " WHERE username = (SELECT username FROM accounts WHERE id = :account)");
     set_from(&r->t, "me", r->t.values, "account");
+    note_sign_in(r);
     start_login(r);
 }
 

@@ -1,196 +1,189 @@
+/* Opens, checks and migrates the database, and looks after its write-ahead log.
+ *
+ * SQLite applies a log to whichever file lies beside it, such as a backup that was copied there
+ * after a crash. So each log begins by changing the schema cookie in the file's header to a
+ * function of the old one. A file from another time has another cookie, and so has any copy that
+ * SQLite makes. */
 #include "database.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/stat.h>
 
 #include "../reach/cli.h"
 
-enum { APPLICATION_ID = 0x52454348 /* "RECH" */, BUSY_MS = 5000 };
+enum {
+    APPLICATION_ID = 0x52454348, /* "RECH" */
+    BUSY_MS = 5000,
+    CHECKPOINT_PAGES = 1000, /* SQLite's own default */
+    COOKIE_OFFSET = 40,
+    MAX_SCHEMA_CHANGES = 1000, /* by other programs, each of which adds 1 to the cookie */
+};
 
-static int run(sqlite3 *sqlite, const char *sql) {
-    return sqlite3_exec(sqlite, sql, NULL, NULL, NULL);
+static int run(const database *db, const char *sql) {
+    return sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL);
 }
 
-static reach_status check(const database *db, int code, reach_error *error) {
-    return code == SQLITE_OK ? REACH_OK : USAGE_ERROR(error, "%s", sqlite3_errmsg(db->sqlite));
+reach_status database_status(sqlite3 *sqlite, int code, reach_error *error) {
+    switch (code) {
+    case SQLITE_OK: return REACH_OK;
+    case SQLITE_NOMEM: return OUT_OF_MEMORY(error);
+    case SQLITE_CORRUPT: return DATA_ERROR(error, "it is damaged; restore a backup");
+    case SQLITE_BUSY:
+    case SQLITE_FULL:
+    case SQLITE_IOERR: return FAIL(error, REACH_ERROR_SYSTEM, "%s", sqlite3_errstr(code));
+    default: return DATA_ERROR(error, "%s", sqlite3_errmsg(sqlite));
+    }
 }
 
-static int take_numbers(void *numbers, int count, char **texts, char **names) {
-    (void)names;
-    for (int i = 0; i < count; i++)
-        ((long *)numbers)[i] = strtol(texts[i], NULL, 10);
+static reach_status execute(const database *db, const char *sql, reach_error *error) {
+    return database_status(db->sqlite, run(db, sql), error);
+}
+
+static int take_number(void *number, int count, char **texts, char **names) {
+    (void)count, (void)names;
+    *(long *)number = strtol(texts[0], NULL, 10);
     return 0;
 }
 
-/* Changes nothing in a file that it refuses. */
-static reach_status prepare(database *db, const char *const steps[], reach_error *error) {
-    long latest = 0, facts[3] = {0};
-    while (steps[latest])
-        latest++;
-    sqlite3_busy_timeout(db->sqlite, BUSY_MS);
-    TRY(check(db,
-              sqlite3_exec(db->sqlite,
-                           "SELECT user_version, application_id, (SELECT count(*) FROM "
-                           "sqlite_master) FROM pragma_user_version, pragma_application_id",
-                           take_numbers, facts, NULL),
-              error));
-    const long version = facts[0], application = facts[1], entries = facts[2];
-    if (version < 0 || (application != APPLICATION_ID && (entries || version)))
-        return USAGE_ERROR(error, "it is another program's database");
-    if (version > latest)
-        return USAGE_ERROR(error, "it has version %ld, and this release of reach knows up to %ld",
-                           version, latest);
-    TRY(check(db,
-              run(db->sqlite, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                              "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"),
-              error));
-    if (version < latest) {
-        char stamp[128];
-        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %ld; END",
-                 APPLICATION_ID, latest);
-        TRY(check(db, run(db->sqlite, "BEGIN IMMEDIATE"), error));
-        for (long step = version; step < latest; step++)
-            TRY(check(db, run(db->sqlite, steps[step]), error));
-        TRY(check(db, run(db->sqlite, stamp), error));
-    }
-    /* Only now, so that a step can rebuild a table without deleting the rows that refer to it. */
-    return check(db, run(db->sqlite, "PRAGMA foreign_keys = ON"), error);
+static reach_status ask(const database *db, const char *sql, long *number, reach_error *error) {
+    *number = 0;
+    return database_status(db->sqlite, sqlite3_exec(db->sqlite, sql, take_number, number, NULL),
+                           error);
 }
 
-reach_status database_open(database *db, const char *path, const char *const steps[],
+/* As the file has it, without the log; 0 if it has no schema yet. Closing a descriptor of our own
+ * would drop SQLite's locks. */
+static long file_cookie(const database *db) {
+    sqlite3_file *file = NULL;
+    unsigned char bytes[4] = {0};
+    sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    if (file && file->pMethods)
+        file->pMethods->xRead(file, bytes, sizeof bytes, COOKIE_OFFSET);
+    return (long)(bytes[0] & 0x7f) << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Lehmer's generator, which scatters neighbouring cookies. */
+static long next_cookie(long cookie) {
+    return (long)(((int64_t)cookie + 1) * 48271 % 1073741789) + 1;
+}
+
+static int stamp_log(const database *db) {
+    char sql[64];
+    snprintf(sql, sizeof sql, "PRAGMA schema_version = %ld", next_cookie(file_cookie(db)));
+    return run(db, sql);
+}
+
+static reach_status check_log(const database *db, reach_error *error) {
+    long logged;
+    TRY(ask(db, "PRAGMA schema_version", &logged, error));
+    const long own = file_cookie(db), changes = logged - next_cookie(own);
+    if (!own || logged == own || (changes >= 0 && changes < MAX_SCHEMA_CHANGES))
+        return REACH_OK;
+    return DATA_ERROR(error, "the -wal file beside it was written for another copy of the "
+                             "database; to use this copy, move the -wal and -shm files away");
+}
+
+/* The cookie is read first, since a log for another file can make all the rest unreadable. */
+static reach_status check(database *db, const char *const steps[], reach_error *error) {
+    long application, entries, latest = 0, sound;
+    while (steps[latest])
+        latest++;
+    TRY(ask(db, "PRAGMA user_version", &db->version, error));
+    TRY(check_log(db, error));
+    TRY(ask(db, "PRAGMA application_id", &application, error));
+    TRY(ask(db, "SELECT count(*) FROM sqlite_master", &entries, error));
+    if (db->version < 0 || (application != APPLICATION_ID && (entries || db->version)))
+        return DATA_ERROR(error, "it is another program's database");
+    if (db->version > latest)
+        return DATA_ERROR(error, "it has version %ld, and this release of reach knows up to %ld",
+                          db->version, latest);
+    TRY(ask(db, "SELECT integrity_check = 'ok' FROM pragma_integrity_check LIMIT 1", &sound,
+            error));
+    return database_status(db->sqlite, sound ? SQLITE_OK : SQLITE_CORRUPT, error);
+}
+
+static bool has_bytes(const char *path, const char *ending) {
+    char name[PATH_MAX];
+    struct stat facts;
+    snprintf(name, sizeof name, "%s%s", path, ending);
+    return stat(name, &facts) == 0 && facts.st_size;
+}
+
+reach_status database_open(database *db, const char *path, const char *const steps[], bool create,
                            reach_error *error) {
-    *db = (database){NULL, PTHREAD_MUTEX_INITIALIZER};
-    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    TRY(check(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL), error));
-    return prepare(db, steps, error);
+    *db = (database){.turn = PTHREAD_MUTEX_INITIALIZER};
+    const bool has_log = has_bytes(path, "-wal");
+    if (!has_bytes(path, "") && (has_log || !create)) /* SQLite would delete the log */
+        return DATA_ERROR(error, "it is missing or empty%s",
+                          has_log ? ", yet has a -wal file; restore a backup" : "");
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+    const int code = sqlite3_open_v2(path, &db->sqlite, flags, NULL);
+    TRY(database_status(db->sqlite, code, error));
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
+    sqlite3_busy_timeout(db->sqlite, BUSY_MS);
+    TRY(execute(db, "BEGIN", error)); /* so that a running server's checkpoint cannot pass it */
+    TRY(check(db, steps, error));
+    return execute(db, "END", error);
+}
+
+void database_checkpoint(database *db) {
+    sqlite3_busy_timeout(db->sqlite, 0); /* no request waits for another program's reading */
+    const int mode = db->needs_scrub ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
+    const bool done = sqlite3_wal_checkpoint_v2(db->sqlite, "main", mode, NULL, NULL) == SQLITE_OK;
+    sqlite3_busy_timeout(db->sqlite, BUSY_MS);
+    db->log_is_long = false;
+    if (done) {
+        db->needs_scrub = false;
+        stamp_log(db);
+    }
+}
+
+void database_scrub(database *db) {
+    pthread_mutex_lock(&db->turn);
+    db->needs_scrub = true;
+    database_checkpoint(db);
+    pthread_mutex_unlock(&db->turn);
+}
+
+static int note_log_length(void *db, sqlite3 *sqlite, const char *name, int pages) {
+    (void)sqlite, (void)name;
+    ((database *)db)->log_is_long = pages >= CHECKPOINT_PAGES;
+    return SQLITE_OK;
+}
+
+static reach_status migrate(database *db, const char *const steps[], reach_error *error) {
+    char sql[128];
+    TRY(execute(db, "BEGIN IMMEDIATE", error));
+    for (; steps[db->version]; db->version++)
+        TRY(execute(db, steps[db->version], error));
+    snprintf(sql, sizeof sql, "PRAGMA application_id = %d; PRAGMA user_version = %ld",
+             APPLICATION_ID, db->version);
+    TRY(execute(db, sql, error));
+    TRY(database_status(db->sqlite, stamp_log(db), error));
+    return execute(db, "END", error);
+}
+
+reach_status database_prepare(database *db, const char *const steps[], reach_error *error) {
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    TRY(execute(db,
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
+                error));
+    db->prepared = true;
+    sqlite3_wal_hook(db->sqlite, note_log_length, db); /* in place of automatic checkpoints */
+    database_scrub(db);
+    if (steps[db->version])
+        TRY(migrate(db, steps, error));
+    /* The file now differs from any copy that was made while the server was stopped. */
+    database_scrub(db);
+    /* Only now, so that a step can rebuild a table without deleting the rows that refer to it. */
+    return execute(db, "PRAGMA foreign_keys = ON", error);
 }
 
 void database_close(database *db) {
     sqlite3_close(db->sqlite);
     db->sqlite = NULL;
-}
-
-void database_scrub(database *db) {
-    pthread_mutex_lock(&db->turn);
-    run(db->sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
-    pthread_mutex_unlock(&db->turn);
-}
-
-transaction transaction_make(database *db) {
-    return (transaction){db, json_object(), json_array(), SQLITE_OK};
-}
-
-void transaction_free(transaction *t) {
-    json_decref(t->values);
-    json_decref(t->results);
-}
-
-/* SQLite's messages name tables and columns, and never their contents. */
-static void note(transaction *t, int code) {
-    if (t->failure || code == SQLITE_OK || code == SQLITE_DONE)
-        return;
-    t->failure = code;
-    fprintf(stderr, "reach: the database failed: %s\n", sqlite3_errmsg(t->db->sqlite));
-}
-
-void set_value(transaction *t, const char *name, json_t *value) {
-    if (json_object_set_new(t->values, name, value) && !t->failure)
-        t->failure = SQLITE_NOMEM;
-}
-
-void set_from(transaction *t, const char *name, const json_t *row, const char *key) {
-    json_t *value = json_object_get(row, key);
-    set_value(t, name, value ? json_incref(value) : json_null());
-}
-
-void begin(transaction *t) {
-    pthread_mutex_lock(&t->db->turn);
-    set_value(t, "now", json_integer(time(NULL)));
-    note(t, run(t->db->sqlite, "BEGIN"));
-}
-
-bool commit(transaction *t) {
-    if (!t->failure)
-        note(t, run(t->db->sqlite, "COMMIT"));
-    if (t->failure)
-        run(t->db->sqlite, "ROLLBACK");
-    if (out_of_space(t)) /* lets the log start again in the room that it has */
-        run(t->db->sqlite, "PRAGMA wal_checkpoint(PASSIVE)");
-    pthread_mutex_unlock(&t->db->turn);
-    return !t->failure;
-}
-
-/* A quota or a limit on a file's size shows as an error of input and output. */
-bool out_of_space(const transaction *t) {
-    return t->failure == SQLITE_FULL || t->failure == SQLITE_IOERR;
-}
-
-static int bind_value(sqlite3_stmt *statement, int index, const json_t *value) {
-    if (json_is_string(value))
-        return sqlite3_bind_text(statement, index, json_string_value(value), -1, SQLITE_STATIC);
-    if (json_is_integer(value) || json_is_boolean(value))
-        return sqlite3_bind_int64(statement, index,
-                                  json_is_true(value) ? 1 : json_integer_value(value));
-    if (!value || json_is_null(value))
-        return SQLITE_OK;
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-    return text ? sqlite3_bind_text(statement, index, text, -1, free) : SQLITE_NOMEM;
-}
-
-static int add_column(json_t *row, sqlite3_stmt *statement, int column) {
-    const char *name = sqlite3_column_name(statement, column);
-    const size_t size = strcspn(name, "?{");
-    const int type = sqlite3_column_type(statement, column);
-    json_t *value;
-    if (name[size] == '?')
-        value = json_boolean(sqlite3_column_int(statement, column));
-    else if (type == SQLITE_NULL)
-        value = json_null();
-    else if (type == SQLITE_INTEGER)
-        value = json_integer(sqlite3_column_int64(statement, column));
-    else if (type == SQLITE_FLOAT)
-        value = json_real(sqlite3_column_double(statement, column));
-    else if (name[size])
-        value = json_loads((const char *)sqlite3_column_text(statement, column), 0, NULL);
-    else
-        value = json_string((const char *)sqlite3_column_text(statement, column));
-    char key[64];
-    snprintf(key, sizeof key, "%.*s", (int)size, name);
-    return json_object_set_new_nocheck(row, key, value) ? SQLITE_NOMEM : SQLITE_OK;
-}
-
-json_t *query(transaction *t, const char *sql) {
-    json_t *rows = json_array();
-    if (json_array_append_new(t->results, rows)) {
-        note(t, SQLITE_NOMEM);
-        return NULL;
-    }
-    sqlite3_stmt *statement = NULL;
-    int code =
-        t->failure ? t->failure : sqlite3_prepare_v2(t->db->sqlite, sql, -1, &statement, NULL);
-    for (int i = 1; code == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++)
-        code =
-            bind_value(statement, i,
-                       json_object_get(t->values, sqlite3_bind_parameter_name(statement, i) + 1));
-    while (code == SQLITE_OK && (code = sqlite3_step(statement)) == SQLITE_ROW) {
-        json_t *row = json_object();
-        code = json_array_append_new(rows, row) ? SQLITE_NOMEM : SQLITE_OK;
-        for (int i = 0; code == SQLITE_OK && i < sqlite3_column_count(statement); i++)
-            code = add_column(row, statement, i);
-    }
-    note(t, code);
-    sqlite3_finalize(statement);
-    if (t->failure)
-        json_array_clear(rows);
-    return rows;
-}
-
-json_t *query_row(transaction *t, const char *sql) {
-    return json_array_get(query(t, sql), 0);
-}
-
-void forget_last(transaction *t) {
-    json_array_remove(t->results, json_array_size(t->results) - 1);
 }

@@ -6,20 +6,35 @@
 #include <pthread.h>
 #include <reach/status.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef struct database {
     sqlite3 *sqlite;
     pthread_mutex_t turn;
+    long version; /* of the schema; 0 for a new file */
+    bool prepared, log_is_long;
+    atomic_bool needs_scrub; /* another program's reading has put off a scrub */
 } database;
 
-/* Step i of `steps`, which ends with NULL, takes the schema from version i to i + 1. The file gets
- * all the steps that it lacks, or none. Close the database even after a failure. */
-reach_status database_open(database *db, const char *path, const char *const steps[],
+/* database.c. Step i of `steps`, which ends with NULL, takes the schema from version i to i + 1. */
+
+/* Checks every page of the file, and that its write-ahead log is its own. Changes neither. Close
+ * the database even after a failure. */
+reach_status database_open(database *db, const char *path, const char *const steps[], bool create,
                            reach_error *error);
+/* For writing. The file gets all the steps that it lacks, or none. */
+reach_status database_prepare(database *db, const char *const steps[], reach_error *error);
 void database_close(database *db);
-/* Leaves no copy of deleted rows in the write-ahead log. Outside a transaction only. */
+/* Leaves no copy of deleted rows in the file or its log, or else sets `needs_scrub`. Outside a
+ * transaction only. */
 void database_scrub(database *db);
+/* Moves the log into the file, unless another program is reading. The caller has the turn. */
+void database_checkpoint(database *db);
+/* The status and message for SQLite's `code`. */
+reach_status database_status(sqlite3 *sqlite, int code, reach_error *error);
+
+/* transaction.c */
 
 /* After a statement fails the rest do nothing, so only `commit` needs checking. */
 typedef struct transaction {
@@ -35,6 +50,8 @@ void transaction_free(transaction *t);
 void begin(transaction *t);
 /* True once the changes are on the disk. Otherwise they are undone. */
 bool commit(transaction *t);
+/* Commits and frees it. */
+reach_status finish(transaction *t, reach_error *error);
 bool out_of_space(const transaction *t);
 
 /* Takes `value`. */
@@ -52,7 +69,7 @@ void forget_last(transaction *t);
 /* schema.c */
 
 extern const char *const schema_steps[];
-/* What is not stored: the views, and the failed sign-ins. */
+/* What is not stored: the views, and who has tried to sign in from where. */
 reach_status add_views(database *db, bool demo, reach_error *error);
 
 /* clock.c */

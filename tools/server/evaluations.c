@@ -2,7 +2,7 @@
 #include "../reach/tables/table.h"
 #include "request.h"
 
-enum { MOST_LISTED = 200, MOST_IN_A_DAY = 200 };
+enum { MAX_LISTED = 200, MAX_IN_A_DAY = 200 };
 
 static void add_progress(request *r, json_t *evaluation) {
     const json_t *id = json_object_get(evaluation, "id");
@@ -20,9 +20,12 @@ json_t *find_evaluations(request *r) {
         "SELECT * FROM (SELECT id, date, strftime('%Y-%m-%dT%H:%M:%SZ', created_at, 'unixepoch')"
         "  AS created_at, source, entered_by, state, score, sets_level AS \"sets_level?\","
         "  source = 'questionnaire' AS \"self_reported?\", counts = 'in a demo' AS \"demo?\","
-        "  hold AS \"hold?\", answers AS \"answers{}\", motion AS \"motion{}\", trained_on, "
-        "message,"
-        "  video IS NOT NULL AND state != 'waiting' AS \"video_kept?\","
+        "  hold AS \"hold?\", answers AS \"answers{}\", motion AS \"motion{}\", message,"
+        "  trained_on, shown_provenance AS provenance, caution_of(shown_provenance) AS caution,"
+        "  withheld, level, allow_higher AS \"allow_higher?\", fell_from,"
+        "  iif(fell_from IS NULL, NULL, fall_advice()) AS advice,"
+        "  state = 'failed' AND unassessed AS \"will_retry?\","
+        "  NOT unassessed AND coalesce(video_type, due_at) IS NOT NULL AS \"video_kept?\","
         "  iif(state = 'waiting', (SELECT count(*) FROM evaluations"
         "   WHERE state = 'waiting' AND id < e.id), NULL) AS ahead"
         " FROM results e WHERE patient = :patient AND (:month IS NULL OR date LIKE :month || '-%')"
@@ -34,7 +37,7 @@ json_t *find_evaluations(request *r) {
 }
 
 void list_evaluations(request *r) {
-    set_value(&r->t, "newest", json_integer(MOST_LISTED));
+    set_value(&r->t, "newest", json_integer(MAX_LISTED));
     reply_new(r, MHD_HTTP_OK, json_pack("{s:O}", "evaluations", find_evaluations(r)));
 }
 
@@ -52,10 +55,10 @@ bool may_add_evaluation(request *r) {
         query_row(&r->t, "SELECT count(*) AS count FROM evaluations WHERE patient = :patient"
                          " AND created_at > :now - 86400"
                          " AND (entered_by = 'clinician') = (:my_role = 'clinician')");
-    return number_at(recent, "count") < MOST_IN_A_DAY ||
+    return number_at(recent, "count") < MAX_IN_A_DAY ||
            refuse(r, MHD_HTTP_TOO_MANY_REQUESTS,
                   "There have been %d arm checks in 24 hours. Please try again tomorrow.",
-                  MOST_IN_A_DAY);
+                  MAX_IN_A_DAY);
 }
 
 bool add_evaluation(request *r, const char *source, unsigned status) {
@@ -64,34 +67,16 @@ bool add_evaluation(request *r, const char *source, unsigned status) {
     set_value(&r->t, "source", json_string(source));
     const json_t *made = query_row(
         &r->t, "INSERT INTO evaluations (patient, source, entered_by, created_at, date, state,"
-               "  score, counts, hold, answers, video)"
+               "  score, counts, hold, allow_higher, answers, video, keep, unassessed, due_at)"
                " SELECT id, :source, :my_role, :now, local_date(time_zone, :now),"
                "  iif(:video IS NULL, 'done', 'waiting'), :score,"
-               "  iif(:video IS NULL, 'always', NULL), :hold, :answers, :video"
+               "  iif(:video IS NULL, 'always', NULL), :hold, :allow_higher, :answers, :video,"
+               "  :keep, :video IS NOT NULL, iif(:video IS NULL, NULL, 0)"
                " FROM patients WHERE id = :patient RETURNING id");
     set_from(&r->t, "evaluation", made, "id");
+    note_fall(&r->t);
     reply(r, status, json_array_get(find_evaluations(r), 0));
     return true;
-}
-
-/* Each question is a step of the Reaching Performance Scale. The score stops at the first "no", so
- * answers that disagree give the easier exercises. */
-void answer_questions(request *r) {
-    static const char *const steps[REACH_BEST_SCORE] = {"halfway", "grasps", "smooth"};
-    json_t *answers = json_object();
-    int score = 0;
-    for (int i = 0; i < REACH_BEST_SCORE; i++) {
-        json_t *answer = json_object_get(r->t.values, steps[i]);
-        json_object_set(answers, steps[i], answer);
-        score += score == i && json_is_true(answer);
-    }
-    set_value(&r->t, "answers", answers);
-    set_value(&r->t, "score", json_integer(score));
-    add_evaluation(r, "questionnaire", MHD_HTTP_CREATED);
-}
-
-void set_level(request *r) {
-    add_evaluation(r, "clinician", MHD_HTTP_CREATED);
 }
 
 static void print_patients_results(FILE *stream, transaction *t) {
@@ -99,7 +84,8 @@ static void print_patients_results(FILE *stream, transaction *t) {
         query(t, "SELECT json_array(e.patient, name, date,"
                  "  iif(source = 'questionnaire', 'self-reported', source), score,"
                  "  iif(sets_level, 'yes', 'no'), trained_on, json_extract(motion, '$.duration_s'),"
-                 "  json_extract(motion, '$.speed_peaks'), json_extract(motion, '$.sparc'))"
+                 "  json_extract(motion, '$.speed_peaks'), json_extract(motion, '$.sparc'),"
+                 "  shown_provenance, withheld, level)"
                  "  AS \"cells{}\""
                  " FROM results e JOIN accounts a ON a.patient = e.patient AND role = 'patient'"
                  " WHERE e.patient = :each AND state = 'done' ORDER BY e.id");
@@ -116,7 +102,8 @@ static void print_patients_results(FILE *stream, transaction *t) {
 static void print_results(FILE *stream, const void *contents) {
     transaction *t = *(transaction *const *)contents;
     fputs("\xef\xbb\xbf", stream); /* by which Excel knows UTF-8 */
-    fputs("patient,name,date,source,score,sets_level,trained_on,duration_s,speed_peaks,sparc\n",
+    fputs("patient,name,date,source,score,sets_level,trained_on,duration_s,speed_peaks,sparc,"
+          "provenance,withheld,level\n",
           stream);
     const json_t *patients =
         query(t, "SELECT id FROM patients WHERE id = coalesce(:patient, id) ORDER BY id");

@@ -4,7 +4,7 @@
 
 #include "request.h"
 
-enum { MOST_NAME_LETTERS = 100, LEAST_PASSWORD = 10, MOST_PASSWORD = 200, MOST_TIMES = 4 };
+enum { MAX_NAME_LETTERS = 100, MIN_PASSWORD = 10, MAX_PASSWORD = 200, MAX_TIMES = 4 };
 
 /* Not NULL, so that a value of another type fails as an empty text does. */
 static const char *text_of(const json_t *value) {
@@ -32,11 +32,11 @@ static bool is_name(json_t *value) {
         if ((unsigned char)text[i] < ' ' || text[i] == '\x7f')
             return false;
     return size && json_string_setn(value, text, size) == 0 &&
-           letters(text_of(value)) <= MOST_NAME_LETTERS;
+           letters(text_of(value)) <= MAX_NAME_LETTERS;
 }
 
 static bool is_new_password(json_t *value) {
-    return letters(text_of(value)) >= LEAST_PASSWORD && letters(text_of(value)) <= MOST_PASSWORD;
+    return letters(text_of(value)) >= MIN_PASSWORD && letters(text_of(value)) <= MAX_PASSWORD;
 }
 
 static bool is_flag(json_t *value) {
@@ -95,7 +95,7 @@ static bool is_set_of(const json_t *values, bool (*fits)(const char *text)) {
 }
 
 static bool are_times(json_t *value) {
-    return json_array_size(value) <= MOST_TIMES && is_set_of(value, is_clock_time);
+    return json_array_size(value) <= MAX_TIMES && is_set_of(value, is_clock_time);
 }
 
 static bool are_weekdays(json_t *value) {
@@ -117,6 +117,7 @@ static const struct field {
     {"affected_side", is_side, "The weaker side must be left, right or both."},
     {"score", is_score, "The score must be 0, 1, 2 or 3."},
     {"hold", is_flag, "'hold' must be true or false."},
+    {"allow_higher", is_flag, "'allow_higher' must be true or false."},
     {"halfway", is_flag, "'halfway' must be true or false."},
     {"grasps", is_flag, "'grasps' must be true or false."},
     {"smooth", is_flag, "'smooth' must be true or false."},

@@ -24,28 +24,13 @@ static void make_folders(const char *path) {
     errno = ENOENT;
 }
 
-static bool is_upload(const char *name) {
-    return strlen(name) == sizeof(token) - 1 && !name[strspn(name, "0123456789abcdef")];
-}
-
-/* A server that was killed leaves uploads that it had not acknowledged, or not yet deleted. */
-static reach_status sweep_uploads(server *s, reach_error *error) {
-    DIR *folder = opendir(s->uploads_path);
-    if (!folder)
-        return SYSTEM_ERROR(error, "%s: %m", s->uploads_path);
-    transaction t = transaction_make(&s->db);
-    begin(&t);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (!is_upload(entry->d_name))
-            continue;
-        set_value(&t, "video", json_string(entry->d_name));
-        if (!query_row(&t, "SELECT id FROM evaluations WHERE video = :video") && !t.failure)
-            unlinkat(s->uploads, entry->d_name, 0);
-    }
-    const bool read = commit(&t);
-    transaction_free(&t);
-    closedir(folder);
-    return read ? REACH_OK : USAGE_ERROR(error, "%s: its database cannot be read", s->uploads_path);
+file_path path_in(const char *folder, const char *name) {
+    file_path path;
+    /* SQLite may read a name that begins "file:" as a URI. */
+    const char *start = strncmp(folder, "file:", strlen("file:")) ? "" : "./";
+    if (snprintf(path.text, sizeof path.text, "%s%s/%s", start, folder, name) >= PATH_MAX)
+        *path.text = '\0'; /* which no call finds */
+    return path;
 }
 
 /* Copies from a backup are often open to all. A folder that holds other things is left alone. */
@@ -66,27 +51,45 @@ static bool make_private(const server *s, const char *path) {
     return fchmod(s->uploads, S_IRWXU) == 0;
 }
 
+/* A new database would hide that the old one is lost, and leave its videos with no patient. */
+static reach_status open_database(server *s, const char *path, reach_error *error) {
+    const bool has_videos = holds_videos(s->uploads_path.text);
+    struct stat facts;
+    if (!has_videos || (stat(path, &facts) == 0 && facts.st_size))
+        TRY(database_open(&s->db, path, schema_steps, true, error));
+    if (has_videos && !s->db.version)
+        return DATA_ERROR(error, "it is missing or empty, yet " UPLOADS "/ holds videos; put the "
+                                 "database back, or restore a backup with 'reach restore'");
+    TRY(database_prepare(&s->db, schema_steps, error));
+    return add_views(&s->db, s->demo, error);
+}
+
 reach_status open_folder(server *s, reach_error *error) {
     const char *given = option(s->call, "data");
-    char path[PATH_MAX];
     make_folders(given);
     const int cause = errno;
-    if ((s->folder = open(given, FOLDER_FLAGS)) < 0)
-        return USAGE_ERROR(error, "%s: %s", given, strerror(errno == ENOENT ? cause : errno));
+    if ((s->folder = open(given, FOLDER_FLAGS)) < 0) {
+        errno = errno == ENOENT ? cause : errno;
+        return SYSTEM_ERROR(error, "%s: %m", given);
+    }
     if (flock(s->folder, LOCK_EX | LOCK_NB) != 0)
-        return USAGE_ERROR(error, "%s: %s", given,
-                           errno == EWOULDBLOCK ? "another server is using it" : strerror(errno));
-    snprintf(s->uploads_path, sizeof s->uploads_path, "%s/uploads", given);
-    if ((mkdir(s->uploads_path, S_IRWXU) != 0 && errno != EEXIST) ||
-        (s->uploads = open(s->uploads_path, FOLDER_FLAGS)) < 0 || fsync(s->folder) != 0 ||
+        return errno == EWOULDBLOCK ? USAGE_ERROR(error, "%s: another server is using it", given)
+                                    : SYSTEM_ERROR(error, "%s: %m", given);
+    s->uploads_path = path_in(given, UPLOADS);
+    if ((mkdir(s->uploads_path.text, S_IRWXU) != 0 && errno != EEXIST) ||
+        (s->uploads = open(s->uploads_path.text, FOLDER_FLAGS)) < 0 || fsync(s->folder) != 0 ||
         !make_private(s, given))
-        return SYSTEM_ERROR(error, "%s: %m", s->uploads_path);
-    /* SQLite may read a name that begins "file:" as a URI. */
-    snprintf(path, sizeof path, "%s%s/reach.db", strncmp(given, "file:", 5) ? "" : "./", given);
-    TRY(name_file(database_open(&s->db, path, schema_steps, error), path, error));
-    TRY(name_file(add_views(&s->db, s->demo, error), path, error));
-    database_scrub(&s->db);
-    return sweep_uploads(s, error);
+        return SYSTEM_ERROR(error, "%s: %m", s->uploads_path.text);
+    TRY(reach_file_sync_folder(path_in(given, "../.").text, error)); /* it may be new itself */
+    const file_path path = path_in(given, DATABASE_FILE);
+    return name_file(open_database(s, path.text, error), path.text, error);
+}
+
+void finish_erasing(server *s) {
+    if (atomic_exchange(&s->needs_erasing, false))
+        erase_videos(s);
+    if (s->db.needs_scrub)
+        database_scrub(&s->db);
 }
 
 void close_folder(server *s) {

@@ -5,7 +5,7 @@
 
 #include "request.h"
 
-enum { MOST_DROPPED_BYTES = 16 * MEGABYTE };
+enum { MAX_DROPPED_BYTES = 16 * MEGABYTE };
 
 static const char *const guards[][2] = {
     {"Content-Security-Policy",
@@ -53,12 +53,12 @@ static bool takes_video(const request *r) {
 }
 
 static void refuse_size(request *r) {
-    if (r->most_bytes > MOST_JSON_BYTES)
+    if (r->max_bytes > MAX_JSON_BYTES)
         refuse(r, MHD_HTTP_CONTENT_TOO_LARGE,
                "This video is larger than the limit of %zu MB. Please record a shorter one.",
                r->server->upload_mb);
     else
-        refuse(r, MHD_HTTP_CONTENT_TOO_LARGE, "A request may have %d bytes.", MOST_JSON_BYTES);
+        refuse(r, MHD_HTTP_CONTENT_TOO_LARGE, "A request may have %d bytes.", MAX_JSON_BYTES);
 }
 
 static bool end_transaction(request *r) {
@@ -82,18 +82,18 @@ static void read_headers(request *r, const char *method, const char *path, uint6
         /* Not a byte is stored for a caller who would be refused at the end. */
         begin(&r->t);
         if (admit(r)) {
-            r->most_bytes = (uint64_t)r->server->upload_mb * MEGABYTE;
-            if (declared <= r->most_bytes)
+            r->max_bytes = (uint64_t)r->server->upload_mb * MEGABYTE;
+            if (declared <= r->max_bytes)
                 start_upload(r, declared);
         }
         end_transaction(r);
     }
-    if (!r->status && declared > r->most_bytes)
+    if (!r->status && declared > r->max_bytes)
         refuse_size(r);
 }
 
 static void read_body(request *r, const char *data, size_t size) {
-    if (!r->status && r->received + size > r->most_bytes)
+    if (!r->status && r->received + size > r->max_bytes)
         refuse_size(r);
     else if (!r->status && takes_video(r))
         continue_upload(r, data, size);
@@ -140,18 +140,18 @@ enum MHD_Result handle_request(void *user, struct MHD_Connection *connection, co
         if (!(*state = r = malloc(sizeof *r)))
             return MHD_NO;
         *r = (request){s, connection, .t = transaction_make(&s->db), .upload = -1,
-                       .most_bytes = MOST_JSON_BYTES};
+                       .max_bytes = MAX_JSON_BYTES};
         const uint64_t declared = strtoull(header(r, "Content-Length"), NULL, 10);
         read_headers(r, strcmp(method, "HEAD") ? method : "GET", path, declared);
         /* An answer now closes the connection, and a client that is still sending may miss it. So
          * a refused body is read and dropped, up to a point. */
-        const bool at_once = declared > r->most_bytes + MOST_DROPPED_BYTES || *header(r, "Expect");
+        const bool at_once = declared > r->max_bytes + MAX_DROPPED_BYTES || *header(r, "Expect");
         return r->status && at_once ? send_answer(r) : MHD_YES;
     }
     if (*size) {
         read_body(r, data, *size);
         *size = 0;
-        return r->received > r->most_bytes + MOST_DROPPED_BYTES ? MHD_NO : MHD_YES;
+        return r->received > r->max_bytes + MAX_DROPPED_BYTES ? MHD_NO : MHD_YES;
     }
     if (!r->status)
         answer(r);

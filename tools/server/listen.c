@@ -7,12 +7,7 @@
 
 #include "request.h"
 
-enum {
-    MOST_CONNECTIONS = 1000,
-    MOST_FROM_ONE_ADDRESS = 400,
-    IDLE_S = 60,
-    MOST_PEM_BYTES = 1 << 20
-};
+enum { MAX_CONNECTIONS = 1000, MAX_FROM_ONE_ADDRESS = 400, IDLE_S = 60, MAX_PEM_BYTES = 1 << 20 };
 
 bool is_loopback(const struct sockaddr *address) {
     if (address->sa_family == AF_INET6)
@@ -29,8 +24,8 @@ static reach_status read_security(server *s, reach_error *error) {
     if (certificate && MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
         return USAGE_ERROR(error, "this libmicrohttpd has no TLS; use --proxy");
     if (certificate) {
-        TRY(load_text(certificate, MOST_PEM_BYTES, &s->certificate, error));
-        TRY(load_text(key, MOST_PEM_BYTES, &s->key, error));
+        TRY(load_text(certificate, MAX_PEM_BYTES, &s->certificate, error));
+        TRY(load_text(key, MAX_PEM_BYTES, &s->key, error));
     }
     if (!s->proxy)
         return REACH_OK;
@@ -104,8 +99,8 @@ reach_status start_listening(server *s, int listener, reach_error *error) {
     s->daemon = MHD_start_daemon(flags, 0, NULL, NULL, handle_request, s,
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-        MHD_OPTION_PER_IP_CONNECTION_LIMIT, s->certificate && !s->proxy ? MOST_FROM_ONE_ADDRESS : 0,
+        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+        MHD_OPTION_PER_IP_CONNECTION_LIMIT, s->certificate && !s->proxy ? MAX_FROM_ONE_ADDRESS : 0,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
@@ -113,8 +108,8 @@ reach_status start_listening(server *s, int listener, reach_error *error) {
     if (s->daemon)
         return REACH_OK;
     if (s->certificate)
-        return USAGE_ERROR(error, "%s and %s are not a certificate and its key, in PEM",
-                           option(s->call, "tls-cert"), option(s->call, "tls-key"));
+        return DATA_ERROR(error, "%s and %s are not a certificate and its key, in PEM",
+                          option(s->call, "tls-cert"), option(s->call, "tls-key"));
     return SYSTEM_ERROR(error, "libmicrohttpd cannot start: %m");
 }
 

@@ -1,6 +1,4 @@
 /* Passwords, and the logins that they open. The database holds only hashes of both. */
-#include <netdb.h>
-#include <netinet/in.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -9,9 +7,6 @@
 enum {
     CLINICIAN_LOGIN_S = 12 * 3600,
     HOME_LOGIN_S = 30 * 24 * 3600, /* typing is hard with one hand */
-    FAILURE_WINDOW_S = 15 * 60,
-    MOST_FAILURES_FOR_A_NAME = 8,
-    MOST_FAILURES_FROM_AN_ADDRESS = 40,
 };
 
 /* A hash takes 64 MB. One at a time also means that no burst of guesses outruns their count. */
@@ -72,21 +67,6 @@ bool identify(request *r) {
                   "This page is out of date: its CSRF token is wrong. Please open it again.");
 }
 
-/* A proxy puts the address that it saw last in X-Forwarded-For. */
-static json_t *caller_address(const request *r) {
-    const char *forwarded = header(r, "X-Forwarded-For"), *last = strrchr(forwarded, ',');
-    if (r->server->proxy && *forwarded)
-        return json_text(last ? last + strspn(last, ", ") : forwarded);
-    char name[NI_MAXHOST] = "";
-    const struct sockaddr *address =
-        MHD_get_connection_info(r->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    getnameinfo(address,
-                address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
-                                              : sizeof(struct sockaddr_in6),
-                name, sizeof name, NULL, 0, NI_NUMERICHOST);
-    return json_string(name);
-}
-
 static bool make_hash(const char *password, char hash[crypto_pwhash_STRBYTES]) {
     return crypto_pwhash_str_alg(
                hash, password, strlen(password), crypto_pwhash_OPSLIMIT_INTERACTIVE,
@@ -99,24 +79,6 @@ static bool matches(const char *password, const char *hash) {
     if (hash)
         return crypto_pwhash_str_verify(hash, password, strlen(password)) == 0;
     make_hash(password, unused);
-    return false;
-}
-
-static bool may_guess(request *r) {
-    set_value(&r->t, "address", caller_address(r));
-    set_value(&r->t, "window", json_integer(FAILURE_WINDOW_S));
-    query(&r->t, "DELETE FROM failures WHERE at <= :now - :window");
-    const json_t *failures =
-        query_row(&r->t, "SELECT total(username = :username) AS name,"
-                         " total(address = :address) AS address FROM failures");
-    if (number_at(failures, "name") < MOST_FAILURES_FOR_A_NAME &&
-        number_at(failures, "address") < MOST_FAILURES_FROM_AN_ADDRESS)
-        return true;
-    refuse(r, MHD_HTTP_TOO_MANY_REQUESTS,
-           "There have been too many wrong passwords. Please wait %d minutes, or ask your clinic "
-           "for a new link.",
-           FAILURE_WINDOW_S / 60);
-    add_header(r, "Retry-After", "%d", FAILURE_WINDOW_S);
     return false;
 }
 
@@ -137,11 +99,11 @@ bool check_password(request *r) {
         return false;
     right = right && json_equal(account, query_row(&r->t, find)); /* it may have changed */
     if (right) {
-        query(&r->t, "DELETE FROM failures WHERE username = :username");
         set_from(&r->t, "me", account, "id");
+        note_sign_in(r);
         return true;
     }
-    query(&r->t, "INSERT INTO failures VALUES (:username, :address, :now)");
+    note_wrong_guess(r);
     return r->account ? refuse(r, MHD_HTTP_FORBIDDEN, "That is not your password.")
                       : refuse(r, MHD_HTTP_UNAUTHORIZED, "The username or the password is wrong.");
 }

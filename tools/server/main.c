@@ -1,4 +1,4 @@
-/* The program that `reach serve` becomes. */
+/* The program that `reach serve`, `reach backup` and `reach restore` become. */
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -11,48 +11,76 @@
 
 static char **arguments;
 
-static void announce(const server *s, const char *verdict, const token *link) {
+enum { ERASING_PERIOD_S = 1 };
+
+/* What the start has found, for whoever runs the server. */
+typedef struct findings {
+    token link;
+    size_t unknown_videos, unconfirmed_scores;
+} findings;
+
+static void describe_model(const server *s) {
+    const json_t *model = queue_first_model(s->queue);
+    if (!text_at(model, "provenance")) {
+        puts("There is no model, so a video gives motion measures but no level.");
+        return;
+    }
+    printf("The model's scores %s. Its provenance is %s, and it was trained on: %s\n",
+           s->demo                       ? "set levels in this demo only"
+           : queue_sets_levels(s->queue) ? "set levels"
+                                         : "never set a level",
+           text_at(model, "provenance"), printable(text_at(model, "trained_on")).message);
+}
+
+static void announce(const server *s, const findings *found) {
     printf("Listening at %s/\n", s->local_url);
     if (s->proxy)
         printf("Its proxy must provide TLS, at %s/\n", s->url);
-    puts(verdict);
+    describe_model(s);
+    if (found->unconfirmed_scores)
+        printf("%zu earlier score(s) no longer count, since their model is not known to be "
+               "clinical. If it is, mark it with 'reach convert --provenance clinical' and serve "
+               "with it.\n",
+               found->unconfirmed_scores);
+    if (found->unknown_videos)
+        printf("%s holds %zu video(s) that the database does not know, so the database may be an "
+               "older copy. They are left as they are.\n",
+               s->uploads_path.text, found->unknown_videos);
     printf("A video may have %zu MB, and is %s once it is assessed.\n", s->upload_mb,
            s->keep_videos ? "kept" : "deleted");
-    if (*link->text)
+    if (*found->link.text)
         printf("%s with this link, which works once:\n  %s/#/join/%s\n",
                option(s->call, "reset") ? "Set the new password"
                                         : "Make the first clinician's account",
-               s->url, link->text);
+               s->url, found->link.text);
     puts("Ready. Press Ctrl+C to stop.");
     fflush(stdout);
 }
 
 static reach_status start(server *s, int *listener, reach_error *error) {
-    token link;
-    reach_error verdict;
+    findings found = {0};
     TRY(option_whole(s->call, "upload-mb", 1, 100000, &s->upload_mb, error));
     TRY(option_whole(s->call, "time-limit", 1, 86400, &s->time_limit_s, error));
     TRY(load_exercises(s->call, &s->exercises, error));
     TRY(prepare_pages(s, error));
     TRY(open_port(s, listener, error));
-    TRY(queue_start(s, &verdict, error));
+    TRY(queue_start(s, error));
     TRY(open_folder(s, error));
-    TRY(link_at_start(s, &link, error));
+    TRY(sweep_uploads(s, &found.unknown_videos, error));
+    TRY(confirm_old_scores(s, &found.unconfirmed_scores, error));
+    TRY(link_at_start(s, &found.link, error));
     TRY(start_listening(s, *listener, error));
     *listener = -1;
     queue_wake(s->queue);
-    announce(s, verdict.message, &link);
+    announce(s, &found);
     return REACH_OK;
 }
 
 static void prepare_process(sigset_t *stops) {
-    umask(S_IRWXG | S_IRWXO);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a core would hold patients' data */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     /* Threads and assessors inherit the mask, so Ctrl+C is never taken for a bad video. */
     sigemptyset(stops);
     sigaddset(stops, SIGINT);
@@ -60,12 +88,10 @@ static void prepare_process(sigset_t *stops) {
     pthread_sigmask(SIG_BLOCK, stops, NULL);
 }
 
-reach_status serve(invocation *call, reach_error *error) {
-    if (sodium_init() < 0)
-        return USAGE_ERROR(error, "libsodium cannot start");
+static reach_status serve(invocation *call, reach_error *error) {
     server s = {
-        call,
-        arguments,
+        .call = call,
+        .arguments = arguments,
         .demo = option(call, "demo"),
         .keep_videos = option(call, "keep-videos"),
         .upload_mb = 200,
@@ -75,10 +101,11 @@ reach_status serve(invocation *call, reach_error *error) {
     };
     sigset_t stops;
     prepare_process(&stops);
-    int listener = -1, received;
+    int listener = -1;
     const reach_status status = start(&s, &listener, error);
-    if (status == REACH_OK)
-        sigwait(&stops, &received);
+    while (status == REACH_OK &&
+           sigtimedwait(&stops, NULL, &(struct timespec){.tv_sec = ERASING_PERIOD_S}) < 0)
+        finish_erasing(&s);
     if (listener >= 0)
         close(listener);
     stop_listening(&s);
@@ -89,18 +116,41 @@ reach_status serve(invocation *call, reach_error *error) {
     return status;
 }
 
+reach_status run_in_server(invocation *call, reach_error *error) {
+    umask(S_IRWXG | S_IRWXO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a core would hold patients' data */
+    signal(SIGXFSZ, SIG_IGN);
+    if (sodium_init() < 0)
+        return FAIL(error, REACH_ERROR_SYSTEM, "libsodium cannot start");
+    return call->command == &backup_command    ? back_up(call, error)
+           : call->command == &restore_command ? restore(call, error)
+                                               : serve(call, error);
+}
+
+static reach_status run(int argc, char **argv, reach_error *error) {
+    static const command *const commands[] = {&serve_command, &backup_command, &restore_command};
+    invocation call = {0};
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
+        if (!strcmp(argv[1], commands[i]->name))
+            call.command = commands[i];
+    if (!call.command)
+        return USAGE_ERROR(error, "this program is part of 'reach serve'; run that instead");
+    TRY(parse_arguments(&call, argc - 1, argv + 1, error));
+    if (option(&call, "help"))
+        print_help(call.command);
+    else if (!strcmp(argv[0], ASSESSOR))
+        run_assessor(&call);
+    else
+        return run_in_server(&call, error);
+    return REACH_OK;
+}
+
 int main(int argc, char **argv) {
-    invocation call = {&serve_command};
     reach_error error;
     arguments = argv;
-    reach_status status = parse_arguments(&call, argc, argv, &error);
-    if (status == REACH_OK && option(&call, "help"))
-        print_help(call.command);
-    else if (status == REACH_OK && !strcmp(argv[0], ASSESSOR))
-        run_assessor(&call);
-    else if (status == REACH_OK)
-        status = serve(&call, &error);
-    if (status != REACH_OK)
-        fprintf(stderr, "reach: %s\n", error.message);
-    return status == REACH_OK ? EXIT_PASSED : EXIT_BAD_INPUT;
+    const reach_status status = run(argc, argv, &error);
+    if (status == REACH_OK)
+        return EXIT_PASSED;
+    fprintf(stderr, "reach: %s\n", error.message);
+    return exit_status_of(status);
 }

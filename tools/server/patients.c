@@ -1,18 +1,18 @@
 /* A patient's information, and all their data at once. */
-#include <unistd.h>
-
 #include "request.h"
 
 #define SUMMARY                                                                                 \
     "SELECT id, name, username, joined AS \"joined?\", today, level, level_source, level_date," \
-    " level_held AS \"level_held?\", level_trained_on"
+    " level_held AS \"level_held?\", level_trained_on, level_provenance, level_limit,"          \
+    " alert AS \"alert{}\""
 
 void list_patients(request *r) {
     json_t *patients = query(
         &r->t, SUMMARY ", (SELECT max(date) FROM ticks WHERE patient = p.id) AS last_exercised,"
                        " (SELECT count(DISTINCT date) FROM ticks"
-                       "  WHERE patient = p.id AND date > date(today, '-7 days')) AS active_days"
-                       " FROM people p ORDER BY name COLLATE NOCASE, id");
+                       "  WHERE patient = p.id AND date BETWEEN date(today, '-6 days') AND today)"
+                       "  AS active_days"
+                       " FROM people p ORDER BY alert IS NULL, name COLLATE NOCASE, id");
     reply_new(r, MHD_HTTP_OK, json_pack("{s:O}", "patients", patients));
 }
 
@@ -61,20 +61,13 @@ void export_patient(request *r) {
 }
 
 static void erase_traces(request *r) {
-    size_t i;
-    const json_t *row;
-    json_array_foreach(json_object_get(r->t.values, "videos"), i, row) {
-        unlinkat(r->server->uploads, text_at(row, "video"), 0);
-    }
+    erase_videos(r->server);
     database_scrub(&r->server->db);
 }
 
 void delete_patient(request *r) {
     if (!check_password(r))
         return;
-    set_value(&r->t, "videos",
-              json_incref(query(&r->t, "SELECT video FROM evaluations"
-                                       " WHERE patient = :patient AND video IS NOT NULL")));
     query(&r->t, "DELETE FROM patients WHERE id = :patient");
     r->committed = erase_traces;
     reply_empty(r);

@@ -54,7 +54,8 @@ void show_video(request *r) {
 static json_t *find_today(request *r) {
     json_t *today =
         query_row(&r->t, "SELECT today AS date, level, 1 + max(0, CAST("
-                         "  julianday(today) - julianday(started_on) AS INTEGER)) AS day"
+                         "  julianday(today) - julianday(started_on) AS INTEGER)) AS day,"
+                         "  alert AS \"alert{}\""
                          " FROM people WHERE id = :patient");
     const json_t *level = json_object_get(today, "level");
     json_t *exercises = json_array();

@@ -1,255 +1,268 @@
-/* One thread hands the waiting videos to assessors, oldest first. A video is `waiting` in the
- * database until its result is there too, so a server that is killed just starts it again. */
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdatomic.h>
+/* One thread gives each video to a fresh assessor: to be assessed, and if it is kept, to lose its
+ * tags. A job stays in the database until its outcome is there too, so a server that is killed just
+ * starts it again.
+ *
+ * A video is given up only if the assessor finds fault with it. After any other failure it is kept,
+ * and tried again ever more rarely, behind the videos that have failed less. */
+#include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "server.h"
+#include "child.h"
 
-enum { LOAD_LIMIT_S = 600, RETRY_S = 2, FOREVER = -1 };
+enum {
+    PAUSE_S = 2,         /* while the disk is full, or no assessor starts */
+    QUIET_ATTEMPTS = 3,  /* before the sender is told */
+    RETRY_GROWTH = 4,    /* of the wait before each further attempt, from 1 s */
+    MAX_RETRY_S = 86400, /* of that wait */
+};
 
 struct queue {
     server *server;
-    char **environment; /* as it was before the clock put in an entry that it rewrites */
+    child assessor;
+    json_t *first_model;
     pthread_t thread;
-    bool started;
-    int work, stop; /* events */
-    pid_t assessor; /* 0 if there is none */
-    int socket;
-    json_t *model; /* the assessor's first message */
-    atomic_bool sets_levels;
+    bool started, stalled;
+    int work; /* an event */
+    atomic_bool stopping, sets_levels;
     _Atomic json_int_t evaluation; /* being assessed, or 0 */
-    _Atomic double progress;
 };
-
-/* Whether `descriptor` can be read before the time is up or the server stops. */
-static bool wait_for(const queue *q, int descriptor, double seconds) {
-    struct pollfd events[] = {{q->stop, POLLIN}, {descriptor, POLLIN}};
-    while (poll(events, 2, seconds == FOREVER ? -1 : (int)(1000 * seconds) + 1) < 0 &&
-           errno == EINTR)
-        ;
-    return !events[0].revents && events[1].revents;
-}
-
-static bool is_stopping(const queue *q) {
-    return poll(&(struct pollfd){q->stop, POLLIN}, 1, 0) > 0;
-}
-
-/* The assessor's next message other than progress. NULL if it ends, or sends none in time. */
-static json_t *hear(queue *q, double deadline_s) {
-    char text[MOST_MESSAGE_BYTES];
-    for (double left_s; (left_s = deadline_s - now_s()) > 0 && wait_for(q, q->socket, left_s);) {
-        const ssize_t size = recv(q->socket, text, sizeof text, 0);
-        json_t *message = size > 0 ? json_loadb(text, (size_t)size, 0, NULL) : NULL;
-        if (!json_object_get(message, "progress"))
-            return message;
-        q->progress = json_number_value(json_object_get(message, "progress"));
-        json_decref(message);
-    }
-    return NULL;
-}
-
-static void end_assessor(queue *q) {
-    if (!q->assessor)
-        return;
-    kill(q->assessor, SIGKILL);
-    waitpid(q->assessor, NULL, 0);
-    close(q->socket);
-    json_decref(q->model);
-    q->model = NULL;
-    q->assessor = 0;
-}
-
-static reach_status spawn_assessor(queue *q, reach_error *error) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return SYSTEM_ERROR(error, "cannot start an assessor: %m");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    char *arguments[2 * MAX_GIVEN + 3] = {ASSESSOR};
-    for (size_t i = 1; q->server->arguments[i]; i++)
-        arguments[i] = q->server->arguments[i];
-    const int code =
-        posix_spawn(&q->assessor, "/proc/self/exe", &actions, NULL, arguments, q->environment);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    q->socket = ends[0];
-    if (!code)
-        return REACH_OK;
-    close(q->socket);
-    q->assessor = 0;
-    return USAGE_ERROR(error, "cannot start an assessor: %s", strerror(code));
-}
 
 /* When this assessor's scores count towards a level; NULL for never. */
 static const char *when_scores_count(const queue *q) {
-    const char *trained_on = text_at(q->model, "trained_on");
-    if (!trained_on)
+    const char *provenance = text_at(q->assessor.model, "provenance");
+    if (!provenance)
         return NULL;
     if (q->server->demo)
         return "in a demo";
-    return text_at(q->model, "caution") ? NULL : "always";
+    return reach_provenance_of(provenance, NULL) == REACH_PROVENANCE_CLINICAL ? "always" : NULL;
 }
 
-/* One that has ended while it waited has left its socket readable. */
 static reach_status ready_assessor(queue *q, reach_error *error) {
-    if (q->assessor && poll(&(struct pollfd){q->socket, POLLIN}, 1, 0) == 0)
-        return REACH_OK;
-    end_assessor(q);
-    TRY(spawn_assessor(q, error));
-    q->model = hear(q, now_s() + LOAD_LIMIT_S);
-    q->sets_levels = when_scores_count(q) != NULL;
-    if (json_object_get(q->model, "trained_on"))
-        return REACH_OK;
-    reach_error_set(error, "%s",
-                    text_at(q->model, "error") ? text_at(q->model, "error")
-                                               : "an assessor ended as it started");
-    end_assessor(q);
-    return REACH_ERROR_DATA;
+    const reach_status status = child_ready(&q->assessor, error);
+    if (status == REACH_OK)
+        q->sets_levels = when_scores_count(q) != NULL;
+    return status;
 }
 
-/* Gives the columns of the result, or NULL if the server is stopping. */
-static json_t *assess(queue *q, const char *video) {
-    const server *s = q->server;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", s->uploads_path, video);
-    const double deadline_s = now_s() + (double)s->time_limit_s;
-    json_t *said =
-        send(q->socket, path, strlen(path), MSG_NOSIGNAL) > 0 ? hear(q, deadline_s) : NULL;
-    json_t *motion = json_object_get(said, "motion"), *score = json_object_get(said, "score");
-    json_t *result = NULL, *message = NULL;
-    const bool scored =
-        json_is_integer(score) && (uint64_t)json_integer_value(score) <= REACH_BEST_SCORE;
-    if (json_is_object(motion))
-        result =
-            json_pack("{s:s, s:O, s:O?, s:s?, s:s?}", "state", "done", "motion", motion, "score",
-                      scored ? score : NULL, "counts", scored ? when_scores_count(q) : NULL,
-                      "trained_on", scored ? text_at(q->model, "trained_on") : NULL);
-    else if (text_at(said, "error"))
-        message = json_sprintf("This video could not be read: %s.", text_at(said, "error"));
-    else if (now_s() >= deadline_s)
-        message = json_sprintf("This video took more than the limit of %zu s to check. A shorter "
-                               "one will be quicker.",
-                               s->time_limit_s);
-    else if (!is_stopping(q))
-        message = json_string("This video could not be read: the decoder stopped part of the way.");
-    if (message) {
+/* A job is its evaluation's row, which each step changes and `save` writes back. This takes
+ * `columns`. */
+static void change(json_t *job, json_t *columns) {
+    json_object_update_new(job, columns);
+}
+
+static bool is_set(const json_t *job, const char *column) {
+    return json_is_true(json_object_get(job, column));
+}
+
+static void fail(json_t *job, json_t *message) {
+    change(job, json_pack("{s:s, s:o}", "state", "failed", "message", message));
+}
+
+static void postpone(queue *q, json_t *job, const char *cause) {
+    const double attempts = number_at(job, "attempts");
+    const double wait_s = fmin(pow(RETRY_GROWTH, attempts), MAX_RETRY_S);
+    change(job, json_pack("{s:i, s:i}", "attempts", (int)attempts + 1, "wait_s", (int)wait_s));
+    if (!q->stopping)
+        fprintf(stderr, "reach: a video is kept, to be tried again: %s\n", cause);
+    if (is_set(job, "unassessed") && attempts + 1 >= QUIET_ATTEMPTS)
+        fail(job, json_sprintf("The server has not managed to check this video: %s. It has kept "
+                               "the video, and will try again. You can also send a shorter one.",
+                               cause));
+}
+
+static void take_result(queue *q, json_t *job, json_t *answer) {
+    json_t *score = json_object_get(answer, "score");
+    change(job,
+           json_pack("{s:s, s:n, s:O?, s:s?}", "state", "done", "message", "motion",
+                     json_object_get(answer, "motion"), "withheld", text_at(answer, "withheld")));
+    if (json_is_integer(score) && (uint64_t)json_integer_value(score) <= REACH_BEST_SCORE)
+        change(job,
+               json_pack("{s:O, s:s?, s:s?, s:s?}", "score", score, "counts", when_scores_count(q),
+                         "trained_on", text_at(q->assessor.model, "trained_on"), "provenance",
+                         text_at(q->assessor.model, "provenance")));
+}
+
+/* Gives the assessor's answer, or NULL if the job has been postponed. Takes the task. */
+static json_t *ask(queue *q, json_t *job, json_t *task) {
+    const double limit_s = (double)q->server->time_limit_s, start_s = now_s();
+    json_t *answer = child_ask(&q->assessor, task, limit_s);
+    reach_error cause;
+    if (status_of_answer(answer, &cause) == REACH_OK || is_set(answer, "bad_video"))
+        return answer;
+    if (!answer && now_s() - start_s >= limit_s)
+        reach_error_set(&cause, "it took more than the limit of %.0f s", limit_s);
+    else if (!answer)
+        reach_error_set(&cause, "the check stopped part of the way");
+    postpone(q, job, cause.message);
+    json_decref(answer);
+    return NULL;
+}
+
+static void assess(queue *q, json_t *job) {
+    json_t *answer = ask(q, job, json_pack("{s:s}", "video", text_at(job, "video")));
+    if (!answer)
+        return;
+    if (is_set(answer, "bad_video")) {
         fputs("reach: a video could not be assessed; its sender has the reason\n", stderr);
-        result = json_pack("{s:s, s:o}", "state", "failed", "message", message);
+        fail(job, json_sprintf("This video could not be read: %s.", text_at(answer, "error")));
+    } else {
+        take_result(q, job, answer);
     }
-    json_decref(said);
-    return result;
+    change(job, json_pack("{s:b, s:b}", "unassessed", false, "assessed_now", true));
+    if (!is_set(job, "keep"))
+        change(job, json_pack("{s:n}", "video"));
+    json_decref(answer);
 }
 
-static bool save(queue *q, json_t *job, json_t *result) {
-    transaction t = transaction_make(&q->server->db);
+/* A video that cannot be copied is kept as it is, with no type, and so is never served. */
+static void remove_tags(queue *q, json_t *job, const char *copy) {
+    json_t *answer =
+        ask(q, job, json_pack("{s:s, s:s}", "video", text_at(job, "video"), "copy", copy));
+    change(job, json_pack("{s:s?}", "video_type", text_at(answer, "type")));
+    json_decref(answer);
+}
+
+/* The copy takes its place inside the transaction, so that it cannot outlive a deleted patient. */
+static bool save(queue *q, json_t *job, const char *copy) {
+    server *s = q->server;
+    transaction t = transaction_make(&s->db);
     json_object_update(t.values, job);
-    json_object_update(t.values, result);
-    set_value(&t, "keep", json_boolean(q->server->keep_videos));
     begin(&t);
-    query(&t, "UPDATE evaluations SET state = :state, score = :score, counts = :counts,"
-              " motion = :motion, trained_on = :trained_on, message = :message,"
-              " video = iif(:keep, video, NULL) WHERE id = :id");
-    const bool saved = commit(&t);
-    transaction_free(&t);
-    if (saved && !q->server->keep_videos)
-        unlinkat(q->server->uploads, text_at(job, "video"), 0);
-    return saved;
+    const bool exists =
+        query_row(&t, "UPDATE evaluations SET state = :state, message = :message, keep = :keep,"
+                      " video = :video, video_type = :video_type, unassessed = :unassessed,"
+                      " attempts = :attempts, due_at = :now + :wait_s"
+                      " WHERE id = :evaluation RETURNING id");
+    if (is_set(job, "assessed_now")) {
+        query(&t, "UPDATE evaluations SET score = :score, counts = :counts, motion = :motion,"
+                  " trained_on = :trained_on, provenance = :provenance, withheld = :withheld"
+                  " WHERE id = :evaluation");
+        note_fall(&t);
+    }
+    if (exists && text_at(job, "video_type")) {
+        const int code = renameat(s->uploads, copy, s->uploads, text_at(job, "video"));
+        if ((code != 0 && errno != ENOENT) || fsync(s->uploads) != 0) /* ENOENT: done last time */
+            t.failure = SQLITE_IOERR;
+    }
+    return finish(&t, NULL) == REACH_OK;
 }
 
 static void do_job(queue *q, json_t *job) {
-    q->progress = 0;
-    q->evaluation = json_integer_value(json_object_get(job, "id"));
-    json_t *result = assess(q, text_at(job, "video"));
-    while (result && !save(q, job, result) && !is_stopping(q))
-        wait_for(q, -1, RETRY_S); /* for room on the disk */
+    server *s = q->server;
+    const file_path copy = partial_name(new_token().text);
+    q->assessor.progress = 0;
+    q->evaluation = json_integer_value(json_object_get(job, "evaluation"));
+    complete_upload(s, text_at(job, "video"));
+    if (faccessat(s->uploads, text_at(job, "video"), F_OK, 0) != 0 && errno == ENOENT) {
+        /* The name stays, for when the file is put back. */
+        if (is_set(job, "unassessed"))
+            fail(job, json_string("This video is no longer on the server. Please send it again."));
+        change(job, json_pack("{s:i}", "wait_s", MAX_RETRY_S));
+    } else {
+        if (is_set(job, "unassessed"))
+            assess(q, job);
+        if (!is_set(job, "unassessed") && text_at(job, "video"))
+            remove_tags(q, job, copy.text);
+        child_end(&q->assessor);
+    }
+    const bool interrupted = q->stopping && !is_set(job, "assessed_now");
+    while (!interrupted && !save(q, job, copy.text) && !q->stopping)
+        wait_for(q->assessor.stop, -1, PAUSE_S);
+    unlinkat(s->uploads, copy.text, 0);
     q->evaluation = 0;
-    json_decref(result);
-    end_assessor(q);
+    erase_videos(s);
+}
+
+/* First comes a kept video that someone is waiting to see, and last those that nobody is. */
+static json_t *next_job(queue *q, transaction *t, double *idle_s) {
+    set_value(t, "keep", json_boolean(q->server->keep_videos));
+    begin(t);
+    json_t *job = query_row(
+        t,
+        "SELECT id AS evaluation, state, message, video, attempts, unassessed AS \"unassessed?\","
+        "  coalesce(keep, :keep) AS \"keep?\" FROM evaluations WHERE due_at <= :now"
+        " ORDER BY due_at = " DUE_FIRST " DESC, attempts, unassessed DESC, id LIMIT 1");
+    const double next_s = number_at(
+        query_row(t, "SELECT min(due_at) - :now AS s FROM evaluations WHERE due_at IS NOT NULL"),
+        "s");
+    *idle_s = !commit(t) ? PAUSE_S : isnan(next_s) ? FOREVER : fmin(fmax(next_s, 0), MAX_RETRY_S);
+    return job;
 }
 
 static void take_turn(queue *q) {
-    transaction t = transaction_make(&q->server->db);
-    begin(&t);
-    json_t *job = query_row(&t, "SELECT id, video FROM evaluations WHERE state = 'waiting'"
-                                " ORDER BY id LIMIT 1");
-    const bool read = commit(&t);
     reach_error error;
-    eventfd_t count;
-    if (ready_assessor(q, &error) != REACH_OK) {
-        if (!is_stopping(q))
+    const bool was_stalled = q->stalled;
+    if ((q->stalled = ready_assessor(q, &error) != REACH_OK)) {
+        if (!was_stalled && !q->stopping)
             fprintf(stderr, "reach: videos must wait: %s\n", error.message);
-        wait_for(q, -1, 5 * RETRY_S);
-    } else if (job) {
-        do_job(q, job);
-    } else if (wait_for(q, q->work, read ? FOREVER : RETRY_S)) {
-        eventfd_read(q->work, &count);
+        wait_for(q->assessor.stop, -1, PAUSE_S);
+        return;
     }
+    transaction t = transaction_make(&q->server->db);
+    double idle_s;
+    eventfd_t count;
+    json_t *job = next_job(q, &t, &idle_s);
+    if (job)
+        do_job(q, job);
+    else if (wait_for(q->assessor.stop, q->work, idle_s))
+        eventfd_read(q->work, &count);
     transaction_free(&t);
 }
 
-/* The first `queue_wake` says that the database is open. */
+/* The first `queue_wake` says that the database is open. A restart may have cured what failed. */
 static void *run(void *user) {
     queue *q = user;
-    wait_for(q, q->work, FOREVER);
-    while (!is_stopping(q))
+    if (!wait_for(q->assessor.stop, q->work, FOREVER))
+        return NULL;
+    transaction t = transaction_make(&q->server->db);
+    begin(&t);
+    query(&t, "UPDATE evaluations SET due_at = :now WHERE due_at > :now");
+    finish(&t, NULL);
+    while (!q->stopping)
         take_turn(q);
     return NULL;
 }
 
-static void describe_model(const queue *q, reach_error *verdict) {
-    const char *trained_on = text_at(q->model, "trained_on");
-    if (!trained_on)
-        reach_error_set(verdict,
-                        "There is no model, so a video gives motion measures but no level.");
-    else
-        reach_error_set(verdict, "The model's scores %s. It was trained on: %s",
-                        q->server->demo  ? "set levels in this demo only"
-                        : q->sets_levels ? "set levels"
-                                         : "never set a level",
-                        printable(trained_on).message);
-}
-
-reach_status queue_start(server *s, reach_error *verdict, reach_error *error) {
+reach_status queue_start(server *s, reach_error *error) {
     queue *q = s->queue = calloc(1, sizeof *q);
     if (!q)
         return OUT_OF_MEMORY(error);
-    q->server = s;
-    q->work = eventfd(0, EFD_CLOEXEC);
-    q->stop = eventfd(0, EFD_CLOEXEC);
     size_t count = 0;
     while (environ[count])
         count++;
-    q->environment = calloc(count + 1, sizeof *environ);
-    if (q->work < 0 || q->stop < 0 || !q->environment)
+    q->server = s;
+    q->work = eventfd(0, EFD_CLOEXEC);
+    q->assessor.stop = eventfd(0, EFD_CLOEXEC);
+    q->assessor.arguments = s->arguments;
+    /* A copy, from before the clock puts in an entry that it rewrites. */
+    q->assessor.environment = (char **)calloc(count + 1, sizeof *environ);
+    if (q->work < 0 || q->assessor.stop < 0 || !q->assessor.environment)
         return SYSTEM_ERROR(error, "cannot start the queue: %m");
-    memcpy(q->environment, environ, count * sizeof *environ);
+    memcpy((void *)q->assessor.environment, (void *)environ, count * sizeof *environ);
     TRY(ready_assessor(q, error));
-    describe_model(q, verdict);
-    q->started = pthread_create(&q->thread, NULL, run, q) == 0;
-    return q->started ? REACH_OK : USAGE_ERROR(error, "cannot start the queue's thread");
+    q->first_model = json_deep_copy(q->assessor.model);
+    errno = pthread_create(&q->thread, NULL, run, q);
+    q->started = !errno;
+    return q->started ? REACH_OK : SYSTEM_ERROR(error, "cannot start the queue's thread: %m");
 }
 
 void queue_stop(server *s) {
     queue *q = s->queue;
     if (!q)
         return;
-    eventfd_write(q->stop, 1);
+    q->stopping = true;
+    eventfd_write(q->assessor.stop, 1);
     if (q->started)
         pthread_join(q->thread, NULL);
-    end_assessor(q);
+    child_end(&q->assessor);
     close(q->work);
-    close(q->stop);
-    free(q->environment);
+    close(q->assessor.stop);
+    json_decref(q->first_model);
+    free((void *)q->assessor.environment);
     free(q);
 }
 
@@ -258,9 +271,13 @@ void queue_wake(queue *q) {
 }
 
 double queue_progress(queue *q, json_int_t evaluation) {
-    return q->evaluation == evaluation ? q->progress : -1;
+    return q->evaluation == evaluation ? q->assessor.progress : -1;
 }
 
 bool queue_sets_levels(const queue *q) {
     return q->sets_levels;
+}
+
+const json_t *queue_first_model(const queue *q) {
+    return q->first_model;
 }

@@ -6,7 +6,7 @@
 
 #include "server.h"
 
-enum { MOST_JSON_BYTES = 16384 };
+enum { MAX_JSON_BYTES = 16384 };
 
 typedef struct request request;
 
@@ -35,10 +35,10 @@ struct request {
     unsigned status; /* 0 until there is an answer */
     struct MHD_Response *response;
 
-    uint64_t received, most_bytes;
+    uint64_t received, max_bytes;
     int upload;        /* a descriptor, or -1 */
     token upload_name; /* empty once the queue owns the file */
-    char body[MOST_JSON_BYTES];
+    char body[MAX_JSON_BYTES];
 };
 
 /* http.c */
@@ -103,6 +103,18 @@ bool hash_password(request *r);
 void start_login(request *r);
 handler sign_in, show_login, sign_out, change_password;
 
+/* guesses.c */
+
+/* Whether the caller may try a password for :username; if not, it refuses. */
+bool may_guess(request *r);
+void note_wrong_guess(request *r);
+/* The caller has shown that they are :me. */
+void note_sign_in(request *r);
+
+/* levels.c */
+
+handler answer_questions, set_level, dismiss_alert;
+
 /* accounts.c */
 
 handler show_link, use_link, make_link, list_clinicians, add_clinician, remove_clinician,
@@ -124,7 +136,7 @@ json_t *find_evaluations(request *r);
 bool may_add_evaluation(request *r);
 /* Adds one from the values that are named as its columns and replies with it, or refuses. */
 bool add_evaluation(request *r, const char *source, unsigned status);
-handler list_evaluations, show_evaluation, answer_questions, set_level, download_results;
+handler list_evaluations, show_evaluation, download_results;
 
 /* uploads.c */
 

@@ -26,7 +26,8 @@ static const route routes[] = {
     {"GET", "/api/patients", CLINICIANS, list_patients},
     {"POST", "/api/patients", CLINICIANS, add_patient, "name username time_zone"},
     {"POST", PATIENT "/caregivers", CLINICIANS, add_caregiver, "name username"},
-    {"POST", PATIENT "/level", CLINICIANS, set_level, "score hold?"},
+    {"POST", PATIENT "/level", CLINICIANS, set_level, "score hold? allow_higher?"},
+    {"DELETE", PATIENT "/alerts/{evaluation}", CLINICIANS, dismiss_alert},
 
     {"GET", PATIENT, SIGNED_IN, show_patient},
     {"PATCH", PATIENT, SIGNED_IN, change_patient, "name? onset_date? affected_side? time_zone?"},

@@ -7,6 +7,9 @@
 #include "../reach/home/home.h"
 #include "database.h"
 
+#define DATABASE_FILE "reach.db"
+#define UPLOADS "uploads"
+
 enum { MEGABYTE = 1000000, TOKEN_BYTES = 24 };
 
 /* Random or hashed bytes, in hexadecimal. */
@@ -26,7 +29,8 @@ typedef struct server {
     token pages_version;
 
     int folder, uploads; /* descriptors; the first holds the lock */
-    char uploads_path[PATH_MAX];
+    file_path uploads_path;
+    atomic_bool needs_erasing; /* a video could not be deleted */
     database db;
     queue *queue;
 
@@ -41,7 +45,35 @@ typedef struct server {
 
 /* Makes and locks the folder of --data, and opens its database. */
 reach_status open_folder(server *s, reach_error *error);
+/* Tries again to erase what a full disk or another program's reading has held up. */
+void finish_erasing(server *s);
 void close_folder(server *s);
+file_path path_in(const char *folder, const char *name);
+
+/* videos.c */
+
+bool is_video_name(const char *name);
+bool holds_videos(const char *uploads);
+/* What a video is called until its row is committed. */
+file_path partial_name(const char *video);
+/* Gives it its own name, unless it has that already. */
+void complete_upload(const server *s, const char *video);
+/* Deletes the videos that rows have let go of. Outside a transaction only. */
+void erase_videos(server *s);
+/* Clears up after a server that was killed, and counts the videos that no row names. */
+reach_status sweep_uploads(server *s, size_t *unknown, reach_error *error);
+
+/* levels.c */
+
+/* Raises an alert if the score of :evaluation is a sharp fall. */
+void note_fall(transaction *t);
+/* Lets a clinical model's scores from schema 1 count again, and counts those of other models. */
+reach_status confirm_old_scores(server *s, size_t *unconfirmed, reach_error *error);
+
+/* backup.c */
+
+reach_status back_up(invocation *call, reach_error *error);
+reach_status restore(invocation *call, reach_error *error);
 
 /* listen.c */
 
@@ -67,23 +99,39 @@ reach_status link_at_start(server *s, token *link, reach_error *error);
 
 /* queue.c */
 
-/* Returns once the first assessor has loaded the model, and says what the model may do. */
-reach_status queue_start(server *s, reach_error *verdict, reach_error *error);
+/* The `due_at` of a job that goes before all others. */
+#define DUE_FIRST "-1"
+
+/* Returns once the first assessor has loaded the model. */
+reach_status queue_start(server *s, reach_error *error);
 void queue_stop(server *s);
 void queue_wake(queue *q);
 /* From 0 to 1; negative unless that evaluation is being assessed. */
 double queue_progress(queue *q, json_int_t evaluation);
 /* Whether the score of a video sets a level. */
 bool queue_sets_levels(const queue *q);
+/* The `provenance_json` of the model as it was at the start. */
+const json_t *queue_first_model(const queue *q);
 
 /* assessor.c. The server runs itself under this name, with a socket as standard input. */
 
 #define ASSESSOR "reach-assessor"
 
-enum { MOST_MESSAGE_BYTES = 8192 };
+enum { MAX_MESSAGE_BYTES = 8192 };
 
-/* Loads the model and says {"trained_on"}. Then it takes the path of one video, and says
- * {"progress"} now and then, and at last {"score", "motion"}. A failure is {"error"}. */
+/* Loads the model and sends its `provenance_json`. Then it answers tasks on files in uploads/:
+ *
+ *   {"video"}          {"progress"} now and then, and at last {"score", "withheld", "motion"}
+ *   {"video", "copy"}  {"type"}, once it has written the copy without the video's tags
+ *
+ * A failure is {"error", "status", "bad_video"}, where the last says that no other try can help. */
 void run_assessor(invocation *call);
+
+/* child.c */
+
+/* Takes the message. */
+bool send_message(int socket, json_t *message);
+/* That of an assessor's answer, which may be NULL. */
+reach_status status_of_answer(const json_t *answer, reach_error *error);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "request.h"
 
-enum { MOST_WAITING = 20, DATABASE_ROOM_BYTES = 4 * MEGABYTE };
+enum { MAX_WAITING = 20, DATABASE_ROOM_BYTES = 4 * MEGABYTE, POLL_MS = 100, MAX_POLLS = 100 };
 
 static void fail_to_store(request *r) {
     fprintf(stderr, "reach: an upload could not be stored: %m\n");
@@ -18,10 +18,10 @@ static void fail_to_store(request *r) {
 static bool has_place_in_queue(request *r) {
     const json_t *waiting = query_row(&r->t, "SELECT total(patient = :patient) AS count"
                                              " FROM evaluations WHERE state = 'waiting'");
-    return number_at(waiting, "count") < MOST_WAITING ||
+    return number_at(waiting, "count") < MAX_WAITING ||
            refuse(r, MHD_HTTP_TOO_MANY_REQUESTS,
                   "You have %d videos waiting. Please send this one when they are done.",
-                  MOST_WAITING);
+                  MAX_WAITING);
 }
 
 void start_upload(request *r, uint64_t declared_bytes) {
@@ -41,7 +41,7 @@ void start_upload(request *r, uint64_t declared_bytes) {
         return;
     }
     r->upload_name = new_token();
-    r->upload = openat(r->server->uploads, r->upload_name.text,
+    r->upload = openat(r->server->uploads, partial_name(r->upload_name.text).text,
                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (r->upload < 0)
         fail_to_store(r);
@@ -68,24 +68,51 @@ void end_upload(request *r) {
     close(r->upload);
     r->upload = -1;
     if (*r->upload_name.text)
-        unlinkat(r->server->uploads, r->upload_name.text, 0);
+        unlinkat(r->server->uploads, partial_name(r->upload_name.text).text, 0);
 }
 
 static void hand_to_queue(request *r) {
+    complete_upload(r->server, r->upload_name.text);
     r->upload_name = (token){""};
     queue_wake(r->server->queue);
 }
 
 void add_video(request *r) {
     set_value(&r->t, "video", json_string(r->upload_name.text));
+    set_value(&r->t, "keep", json_boolean(r->server->keep_videos));
     if (has_place_in_queue(r) && add_evaluation(r, "video", MHD_HTTP_ACCEPTED))
         r->committed = hand_to_queue;
 }
 
-/* The type is never the uploader's word. Players go by the contents. */
+static const json_t *find_kept(request *r) {
+    return query_row(&r->t, "SELECT video, video_type, due_at IS NOT NULL AS \"pending?\""
+                            " FROM evaluations WHERE id = :evaluation AND patient = :patient"
+                            "  AND video IS NOT NULL AND NOT unassessed");
+}
+
+static bool is_pending(const json_t *kept) {
+    return json_is_true(json_object_get(kept, "pending"));
+}
+
+/* No video is served with its tags. One that still has them goes to the front of the queue. */
 void download_video(request *r) {
-    const json_t *kept =
-        query_row(&r->t, "SELECT video FROM evaluations"
-                         " WHERE id = :evaluation AND patient = :patient AND state != 'waiting'");
-    reply_file(r, r->server->uploads, text_at(kept, "video"), "video/mp4");
+    const json_t *kept = find_kept(r);
+    if (kept && faccessat(r->server->uploads, text_at(kept, "video"), F_OK, 0) != 0)
+        kept = NULL;
+    if (is_pending(kept))
+        query(&r->t, "UPDATE evaluations SET due_at = " DUE_FIRST
+                     " WHERE id = :evaluation AND attempts = 0");
+    for (int i = 0; i < MAX_POLLS && is_pending(kept); i++) {
+        commit(&r->t);
+        queue_wake(r->server->queue);
+        usleep(1000 * POLL_MS);
+        begin(&r->t);
+        kept = find_kept(r);
+    }
+    if (is_pending(kept))
+        refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "This video is not ready. Please try again later.");
+    else if (text_at(kept, "video_type"))
+        reply_file(r, r->server->uploads, text_at(kept, "video"), text_at(kept, "video_type"));
+    else
+        refuse_missing(r);
 }

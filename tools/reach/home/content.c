@@ -9,7 +9,7 @@
 #include "../tables/table.h"
 #include "home.h"
 
-enum { MOST_TEXT_BYTES = 4000 };
+enum { MAX_TEXT_BYTES = 4000 };
 
 const char *media_type(const char *path) {
     static const char *const types[][2] = {
@@ -41,20 +41,32 @@ static size_t find_exercise(const char *text, const char *end) {
     return index;
 }
 
+/* A spreadsheet changes quotes, dashes and spaces by itself, and that is no clinician's review. */
+static bool same_words(const char *a, const char *b) {
+    for (;; a++, b++) {
+        while (*a && !isalnum((unsigned char)*a))
+            a++;
+        while (*b && !isalnum((unsigned char)*b))
+            b++;
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return !*a && !*b;
+    }
+}
+
 static reach_status apply_row(const table *t, size_t row, size_t index, json_t *exercise,
                               reach_error *error) {
     static const char *const keys[] = {"name", "equipment", "instructions"};
     for (size_t k = 0; k < COUNT_OF(keys); k++) {
         const size_t column = table_column(t, keys[k]);
         const char *text = table_text(t, row, column);
-        if (strlen(text) > MOST_TEXT_BYTES)
+        if (strlen(text) > MAX_TEXT_BYTES)
             return table_blame(t, row, column, "is past the limit of 4000 bytes", error);
         if (*text)
             json_object_set_new(exercise, keys[k], json_string(text));
     }
     if (!strcasecmp(text_at(exercise, "equipment"), "none"))
         json_object_set_new(exercise, "equipment", json_string(""));
-    if (strcmp(text_at(exercise, "instructions"), reach_exercise_at(index)->instructions) != 0)
+    if (!same_words(text_at(exercise, "instructions"), reach_exercise_at(index)->instructions))
         json_object_set_new(exercise, "written_by", json_string("clinic"));
     return REACH_OK;
 }
@@ -78,19 +90,19 @@ static reach_status apply_table(const table *t, json_t *exercises, reach_error *
 static reach_status add_media(const char *path, json_t *exercises, reach_error *error) {
     const char *name = strrchr(path, '/') + 1, *type = media_type(name);
     if (!type)
-        return USAGE_ERROR(error,
-                           "%s: the folder may hold exercises.csv, pictures (JPEG, PNG, GIF, WebP) "
-                           "and videos (MP4, MOV, WebM)",
-                           path);
+        return DATA_ERROR(error,
+                          "%s: the folder may hold exercises.csv, pictures (JPEG, PNG, GIF, WebP) "
+                          "and videos (MP4, MOV, WebM)",
+                          path);
     json_t *exercise = json_array_get(exercises, find_exercise(name, strrchr(name, '.')));
     if (!exercise)
-        return USAGE_ERROR(error, "%s: it must be named after an id of 'reach plan --list'", path);
+        return DATA_ERROR(error, "%s: it must be named after an id of 'reach plan --list'", path);
     const char *key = strncmp(type, "image", 5) ? "video" : "picture";
     if (text_at(exercise, key))
-        return USAGE_ERROR(error, "%s: that exercise has the %s %s already", path, key,
-                           text_at(exercise, key));
+        return DATA_ERROR(error, "%s: that exercise has the %s %s already", path, key,
+                          text_at(exercise, key));
     return json_object_set_new(exercise, key, json_string(path))
-               ? USAGE_ERROR(error, "%s: the path is not UTF-8", path)
+               ? DATA_ERROR(error, "%s: the path is not UTF-8", path)
                : REACH_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The parts of `reach plan` and `reach serve`. */
+/* The parts of `reach plan`, and of the commands that the server program runs. */
 #ifndef REACH_CLI_HOME_H
 #define REACH_CLI_HOME_H
 
@@ -9,6 +9,8 @@
 #define SAFETY                                                                                    \
     "Sit on a firm chair with your feet flat. Move slowly, and keep breathing. Stop if anything " \
     "hurts, or if you feel dizzy."
+
+extern const command backup_command, restore_command;
 
 /* content.c */
 
@@ -21,7 +23,7 @@ bool is_clinics(const json_t *exercise);
 /* The media type of a picture or video that such a folder may hold; otherwise NULL. */
 const char *media_type(const char *path);
 
-/* In `reach` this becomes the server program, which has a `serve` of its own. */
-reach_status serve(invocation *call, reach_error *error);
+/* In `reach` this becomes the server program, which has a function of this name too. */
+reach_status run_in_server(invocation *call, reach_error *error);
 
 #endif

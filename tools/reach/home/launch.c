@@ -29,28 +29,31 @@ static reach_status execute(char **arguments, reach_error *error) {
     return SYSTEM_ERROR(error, "cannot run the server, %s: %m", path);
 }
 
-reach_status serve(invocation *call, reach_error *error) {
-    char *arguments[MAX_GIVEN + 2] = {0};
+/* The arguments are the program, the command, its options, "--", and its one operand if any. */
+reach_status run_in_server(invocation *call, reach_error *error) {
+    char *arguments[MAX_GIVEN + 5] = {NULL, (char *)call->command->name}, **options = arguments + 2;
     reach_status status = REACH_OK;
     size_t count = 0;
     for (; count < call->given_count && status == REACH_OK; count++) {
         const option_spec *spec = call->given[count].spec;
-        if (asprintf(&arguments[count + 1], "--%s%s%s", spec->name, spec->value ? "=" : "",
+        if (asprintf(&options[count], "--%s%s%s", spec->name, spec->value ? "=" : "",
                      call->given[count].value) < 0) {
-            arguments[count + 1] = NULL;
+            options[count] = NULL;
             status = OUT_OF_MEMORY(error);
         }
     }
+    options[count] = "--";
+    options[count + 1] = call->operand_count ? call->operands[0] : NULL;
     if (status == REACH_OK)
         status = execute(arguments, error);
-    while (count)
-        free(arguments[count--]);
+    while (count--)
+        free(options[count]);
     return status;
 }
 
 #else
 
-reach_status serve(invocation *call, reach_error *error) {
+reach_status run_in_server(invocation *call, reach_error *error) {
     (void)call;
     return USAGE_ERROR(error, "this build has no server: install libmicrohttpd, SQLite and "
                               "libsodium, and build with -Dserver=enabled");

@@ -3,7 +3,7 @@
 #include "../tables/table.h"
 #include "home.h"
 
-enum { MOST_DAYS = 3660, LINE_BYTES = 76, INDENT = 4 };
+enum { MAX_DAYS = 3660, LINE_BYTES = 76, INDENT = 4 };
 
 /* Blanks and control characters part the words, so a clinic's text cannot steer the terminal. */
 static void print_wrapped(const char *label, const char *text, int indent) {
@@ -90,7 +90,7 @@ static reach_status plan(const invocation *call, const json_t *exercises, reach_
     if (option(call, "output"))
         return USAGE_ERROR(error, "--output goes with --list");
     TRY(option_whole(call, "score", 0, REACH_BEST_SCORE, &score, error));
-    TRY(option_whole(call, "days", 1, MOST_DAYS, &count, error));
+    TRY(option_whole(call, "days", 1, MAX_DAYS, &count, error));
     TRY(option_whole(call, "from", 1, INT32_MAX, &first, error));
     json_t *days = json_array();
     for (size_t day = first; day < first + count; day++) {

@@ -1,16 +1,16 @@
-/* The options of `reach serve`, which the command and the server program both read. */
+/* The options of the server's commands, which `reach` and the server program both read. */
 #include "home.h"
 
 const command serve_command = {
-    "serve",
-    "Run the home programme: a web application for patients and their clinicians",
-    "--data FOLDER [--model FILE]",
-    "--data clinic",
+    .name = "serve",
+    .summary = "Run the home programme: a web application for patients and their clinicians",
+    .usage = "--data FOLDER [--model FILE]",
+    .example = "--data clinic",
     .options =
         {
             {"data", "FOLDER", "for the database and the uploads; it is made if need be", 0, true},
             {"model", "FILE", "scores the videos (default: motion measures only)", 'm'},
-            {"demo", NULL, "let an untrained or simulated model set levels; every page says so"},
+            {"demo", NULL, "let a model that is not clinical set levels; every page says so"},
             OPTION_CONTENT,
             {"listen", "ADDRESS", "off loopback it needs TLS or --proxy (default: 127.0.0.1)"},
             {"port", "N", "0 takes any that is free (default: 8080)", 'p'},
@@ -23,5 +23,38 @@ const command serve_command = {
             {"reset", "USERNAME", "also print a link that sets a new password for that account"},
             OPTION_THREADS,
         },
-    .run = serve,
+    .run = run_in_server,
+};
+
+const command backup_command = {
+    .name = "backup",
+    .summary = "Copy a server's database and videos to a new folder, even while it runs",
+    .usage = "--data FOLDER -o BACKUP",
+    .example = "--data clinic -o backups/monday",
+    .options =
+        {
+            {.name = "data", .value = "FOLDER", .help = "the server's folder", .required = true},
+            {.name = "output",
+             .value = "BACKUP",
+             .help = "a new or empty folder",
+             .letter = 'o',
+             .required = true},
+            OPTION_JSON,
+        },
+    .run = run_in_server,
+};
+
+const command restore_command = {
+    .name = "restore",
+    .summary = "Check a backup, and make a server's folder from it",
+    .usage = "BACKUP --data FOLDER",
+    .example = "backups/monday --data clinic",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options =
+        {
+            {.name = "data", .value = "FOLDER", .help = "a new or empty folder", .required = true},
+            OPTION_JSON,
+        },
+    .run = run_in_server,
 };

@@ -1,13 +1,19 @@
 // What clinicians do: see their patients, make accounts and set levels.
 import { api, login } from "./api.js";
-import { button, card, choice, choices, entry, field, folded, form, go, h, labelled, link, note, p,
+import { button, card, choices, entry, field, folded, form, go, h, labelled, link, note, p,
   quiet, reveal, show } from "./dom.js";
 import { usernameField, withPhoneZone } from "./sign-in.js";
-import { count, dateText, LEVELS, levelText, ROLES } from "./words.js";
+import { count, dateText, fallText, LEVELS, levelText, ROLES } from "./words.js";
 
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
+const FREEDOMS = [
+  ["lower", "Lower the level, but never raise it above this"],
+  ["allow_higher", "Lower it or raise it"],
+  ["hold", "Not change it"],
+];
 
 const patientEntry = (patient) => entry(`#/p/${patient.id}/progress`, patient.name,
+  patient.alert && h("span", { class: "flag" }, `Needs attention. ${fallText(patient.alert)}.`),
   `Username: ${patient.username}`,
   levelText(patient),
   patient.last_exercised
@@ -22,9 +28,9 @@ export async function patients() {
   function filter(text) {
     const found = all.filter(({ name, username }) =>
       `${name} ${username}`.toLowerCase().includes(text.trim().toLowerCase()));
-    const rest = found.length > MOST_SHOWN ? `. The first ${MOST_SHOWN} are shown.` : "";
+    const rest = found.length > MAX_SHOWN ? `. The first ${MAX_SHOWN} are shown.` : "";
     show(total, all.length ? count(found.length, "patient") + rest : "There are no patients yet.");
-    show(list, found.slice(0, MOST_SHOWN).map(patientEntry));
+    show(list, found.slice(0, MAX_SHOWN).map(patientEntry));
   }
   filter("");
   return [
@@ -108,14 +114,16 @@ export async function clinicians() {
 }
 
 export function levelForm({ patient, path, base }) {
-  async function send({ score, hold }) {
-    const made = await api("POST", `${path}/level`, { score: Number(score), hold: Boolean(hold) });
+  async function send({ score, freedom }) {
+    const made = await api("POST", `${path}/level`,
+      { score: Number(score), hold: freedom === "hold", allow_higher: freedom === "allow_higher" });
     go(`${base}/result/${made.id}`);
   }
   return form([
     choices("Reaching Performance Scale", "score",
       LEVELS.map((text, score) => [score, `${score}: ${text}`]),
       { chosen: [patient.level], required: true }),
-    choice("Only a clinician may change this level", { name: "hold", checked: patient.level_held }),
+    choices("Checks at home may", "freedom", FREEDOMS,
+      { chosen: [patient.level_held ? "hold" : "lower"] }),
   ], "Set the level", send);
 }

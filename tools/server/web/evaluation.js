@@ -1,9 +1,10 @@
 // The arm check: by video, by questions or by a clinician, and its result.
+import { fallAlert } from "./alert.js";
 import { api, login, upload } from "./api.js";
 import { levelForm } from "./clinic.js";
 import { button, card, choices, form, go, h, link, note, p, problem, quiet, reveal, show, steps }
   from "./dom.js";
-import { count, dateText, LEVELS, levelText, MEASURES, MEASURES_CAVEAT, SOURCES }
+import { count, dateText, LEVELS, levelText, MEASURES, MEASURES_CAVEAT, modelText, SOURCES }
   from "./words.js";
 
 const POLL_MS = 500;
@@ -14,7 +15,8 @@ const QUESTIONS = {
 };
 const NO_MOVEMENT = {
   still: "No movement was seen in this video. Check that the whole arm is in the picture. If the " +
-    "arm cannot move yet, answer the questions instead.",
+    "arm cannot move yet, answer the questions instead. If it could move before, that can be a " +
+    "new stroke: call your emergency number now.",
   unclear: "The phone moved too much to follow the arm. Stand it on something firm and try again.",
 };
 const SETTING = "Sit at a table. Put an empty plastic cup in front of you, an arm's length away.";
@@ -70,7 +72,10 @@ export function check(screen) {
   const ways = [byQuestions, byVideo(screen)];
   return [
     "Arm check",
-    p(`${levelText(patient)}.`, patient.level_held && " Only a clinician can change it."),
+    p(`${levelText(patient)}.`, patient.level_held ? " Only a clinician can change it."
+      : [0, 1, 2].includes(patient.level_limit) &&
+        ` Only a clinician can raise it above ${patient.level_limit}.`),
+    fallAlert(patient.alert, screen),
     clinician && card(h("h2", {}, "By your own assessment"), levelForm(screen)),
     login.videos_set_levels ? ways.reverse() : ways,
   ];
@@ -114,22 +119,23 @@ function waiting({ path, signal }, first) {
     quiet("You can leave this page. The result will be under Progress.")];
 }
 
-function scorePart({ score, source, sets_level, trained_on, demo }) {
-  if (score === null) return;
-  const model = trained_on && `The model was trained on: ${trained_on}.`;
+function scorePart(evaluation) {
+  const { score, level, source, sets_level, provenance, caution, demo, withheld } = evaluation;
+  if (score === null) return withheld && quiet(withheld);
+  const model = provenance && [`The model's ${modelText(evaluation)}. `, caution];
   if (!sets_level)
-    return note(`A trial model gave ${score} of 3. This is not a clinical score, and it does not ` +
-      `change the level. ${model}`);
+    return note(`A model gave ${score} of 3, which does not change the level. `, model);
   return card(
-    h("p", { class: "big" }, `Level ${score} of 3`),
+    h("p", { class: "big" }, `${level === score ? "Level" : "Score"} ${score} of 3`),
     p(h("strong", {}, SOURCES[source].replace(/^./, (first) => first.toUpperCase()), ". "),
       LEVELS[score]),
+    level !== score && p(`The level is ${level}, as your clinician set it. Ask them to review it.`),
     model && quiet(model, demo && " This is a demo, so the score means nothing."));
 }
 
 function motionPart({ motion }) {
   if (!motion) return;
-  if (motion.status !== "found") return note(NO_MOVEMENT[motion.status]);
+  if (motion.status !== "found") return note(NO_MOVEMENT[motion.status] ?? motion.reason);
   return card(
     h("h2", {}, "The movement"),
     MEASURES.map(({ name, key, text, hint }) =>
@@ -146,11 +152,16 @@ export async function result(screen) {
   const failed = evaluation.state === "failed";
   const again = failed || (evaluation.motion && evaluation.motion.status !== "found");
   const kind = again ? "plain" : "";
-  const differs = patient.level !== null &&
-    !(evaluation.sets_level && evaluation.score === patient.level);
+  const differs = patient.level !== null && evaluation.level !== patient.level;
+  const { id, date, fell_from, score, advice, sets_level } = evaluation;
+  const fall = sets_level && advice && { evaluation: id, date, from: fell_from, to: score, advice };
+  const next = patient.level === null
+    ? link(`${base}/questions`, "Answer three questions to get a level", kind)
+    : link(`${base}/today`, "See today's exercises", kind);
   return [
     "Result",
-    quiet(dateText(evaluation.date)),
+    quiet(dateText(date)),
+    fallAlert(fall || patient.alert, screen),
     failed && problem(evaluation.message),
     scorePart(evaluation),
     motionPart(evaluation),
@@ -159,7 +170,6 @@ export async function result(screen) {
         preload: "metadata", "aria-label": "The video that was sent" }),
     differs && p(`The exercises follow: ${levelText(patient)}.`),
     again && link(`${base}/check`, "Try again"),
-    patient.level === null ? link(`${base}/questions`, "Answer three questions to get a level", kind)
-      : link(`${base}/today`, "See today's exercises", kind),
+    !(fall && patient.alert) && next,
   ];
 }

@@ -1,4 +1,5 @@
 // Today's five exercises, and all of them.
+import { fallAlert } from "./alert.js";
 import { api, login } from "./api.js";
 import { card, choice, entry, folded, form, go, h, link, note, p, problem, quiet, show }
   from "./dom.js";
@@ -35,7 +36,8 @@ export async function today(screen) {
     await Promise.all([api("GET", `${path}/today`), api("GET", "/exercises")]);
   const title = "Today's exercises";
   if (plan.level === null)
-    return [title, p("First, a short check of the arm picks the right exercises."),
+    return [title, fallAlert(plan.alert, screen),
+      p("First, a short check of the arm picks the right exercises."),
       link(`${base}/check`, "Start the arm check")];
 
   // An installed application stays open for days.
@@ -83,6 +85,7 @@ export async function today(screen) {
     title,
     quiet(`${dateText(plan.date, { weekday: "long", day: "numeric", month: "long" })}. ` +
       `${levelText(patient)}.`),
+    fallAlert(plan.alert, screen),
     zoneOffer(screen),
     tallies[0],
     cautions(catalogue, plan.exercises),

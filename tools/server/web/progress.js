@@ -1,9 +1,10 @@
 // The calendar, and the charts of levels and motion measures.
+import { fallAlert } from "./alert.js";
 import { api } from "./api.js";
 import { chart } from "./chart.js";
 import { card, entry, h, link, p, quiet } from "./dom.js";
 import { isPending } from "./evaluation.js";
-import { count, dateText, levelText, MEASURES, MEASURES_CAVEAT, WEEKDAYS }
+import { count, dateText, levelText, MEASURES, MEASURES_CAVEAT, modelText, WEEKDAYS }
   from "./words.js";
 
 const DAILY = 5;
@@ -34,15 +35,16 @@ function calendar(month, days, today) {
 function charts(evaluations) {
   const levels = evaluations.filter(({ sets_level }) => sets_level);
   const moved = evaluations.filter(({ motion }) => motion?.status === "found");
-  const models = [...new Set(levels.map(({ trained_on }) => trained_on).filter(Boolean))];
+  const models = [...new Set(levels.filter(({ provenance }) => provenance).map(modelText))];
   return [
     levels.length > 0 && card(
       h("h2", {}, "Level"),
       chart("Level",
-        levels.map(({ date, score, self_reported }) => ({ date, value: score, hollow: self_reported })),
+        levels.map(({ date, level, score, self_reported }) =>
+          ({ date, value: level, hollow: self_reported && level === score })),
         { whole: true, top: 3 }),
       quiet("○ Self-reported", h("br", {}), "● From a clinician or a video"),
-      models.map((text) => quiet(`A video's model was trained on: ${text}.`))),
+      models.map((text) => quiet(`The model's ${text}.`))),
     moved.length > 0 && card(
       h("h2", {}, "Movement in the videos"),
       MEASURES.map((measure) => [
@@ -56,17 +58,21 @@ function charts(evaluations) {
 }
 
 function summary(evaluation) {
-  const { state, sets_level, score, source, motion, trained_on } = evaluation;
+  const { state, sets_level, score, level, source, motion, trained_on, provenance } = evaluation;
   if (isPending(evaluation)) return "A video is being checked";
-  if (state === "failed") return "A video could not be read";
+  if (state === "failed")
+    return evaluation.will_retry ? "A video will be checked again" : "A video could not be read";
   return [
-    sets_level && levelText({ level: score, level_source: source, level_trained_on: trained_on }),
+    sets_level && levelText(
+      { level: score, level_source: source, level_trained_on: trained_on, level_provenance: provenance }),
+    sets_level && level !== score && `The clinician's level of ${level} applied instead`,
     motion && (motion.status !== "found" ? "No movement was measured in a video"
       : MEASURES.map(({ name, key, text }) => `${name}: ${text(motion[key])}`).join(". ")),
   ];
 }
 
-export async function progress({ patient, path, base, detail }) {
+export async function progress(screen) {
+  const { patient, path, base, detail } = screen;
   const present = patient.today.slice(0, 7);
   const month = /^\d{4}-\d\d$/.test(detail) ? detail : present;
   const [{ days, evaluations }, newest] = await Promise.all(
@@ -76,6 +82,7 @@ export async function progress({ patient, path, base, detail }) {
   return [
     "Progress",
     quiet(`${levelText(patient)}.`),
+    fallAlert(patient.alert, screen),
     h("h2", {}, name(month, "numeric")),
     calendar(month, days, patient.today),
     p(`Exercised on ${count(days.length, "day")}. A ✓ means all ${DAILY} were done.`),

@@ -20,10 +20,16 @@ export const count = (n, thing) => `${n} ${thing}${n === 1 ? "" : "s"}`;
 export const dateText = (date, parts = { day: "numeric", month: "long", year: "numeric" }) =>
   new Date(date).toLocaleDateString("en-GB", { ...parts, timeZone: "UTC" });
 
-export const levelText = ({ level, level_source, level_trained_on }) =>
+export const modelText = ({ provenance, trained_on }) =>
+  `provenance: ${provenance}; trained on: ${trained_on}`;
+
+export const levelText = ({ level, level_source, level_trained_on, level_provenance }) =>
   level === null ? "No level yet"
-    : `Level ${level} of 3, ${SOURCES[level_source]}` +
-      (level_trained_on ? ` (model trained on: ${level_trained_on})` : "");
+    : `Level ${level} of 3, ${SOURCES[level_source]}` + (level_trained_on
+      ? ` (model's ${modelText({ provenance: level_provenance, trained_on: level_trained_on })})` : "");
+
+export const fallText = ({ from, to, date }) =>
+  `The score fell from ${from} to ${to} on ${dateText(date)}`;
 
 export const MEASURES = [
   { name: "Time taken", key: "duration_s", text: (v) => `${v.toFixed(1)} seconds`,
