@@ -53,6 +53,11 @@ foreach reader : ['pickle', 'safetensors', 'npz', 'toml', 'trc', 'c3d']
   )
 endforeach
 
+test('landmarks',
+  executable('check-landmarks', 'movement/landmarks.c', dependencies: reach_internal_dep),
+  suite: 'movement',
+)
+
 bert = executable('bert', 'trained/bert.c', dependencies: reach_dep)
 
 # The Python suites drive the command. One that lacks what it needs reports itself as skipped.

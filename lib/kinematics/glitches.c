@@ -9,7 +9,9 @@ static const double moving_m_s = 0.05, moving_s = 0.1;
 /* A spike is larger than all of: this distance, this many times the noise, and what this
  * acceleration, which is beyond an arm's, adds to a step in one frame. */
 static const double min_spike_m = 0.01, spike_over_noise = 8, max_acceleration_m_s2 = 30;
-static const double min_jump_m = 0.1;
+/* A jump that lasts is larger than this distance, and this many of the smallest spikes. Keypoints
+ * triangulated from video move by 0.1 m when a camera drops out. */
+static const double min_jump_m = 0.15, jump_over_spike = 3;
 
 /* Its points are read by index, and those outside it are unseen. */
 typedef struct track {
@@ -139,12 +141,13 @@ void reach_drop_glitches(reach_point *path, size_t count, double rate_hz) {
 
 size_t reach_find_jump(const reach_point *path, size_t count, double rate_hz) {
     const track t = {.points = path, .count = (ptrdiff_t)count, .rate_hz = rate_hz};
-    const double least_m = fmax(min_jump_m, 2 * min_spike_at(rate_hz));
+    const double least_m = fmax(min_jump_m, jump_over_spike * min_spike_at(rate_hz));
     double threshold_m = NAN; /* not needed for most paths */
     for (ptrdiff_t i = 1; i < t.count; i++) {
         if (!(norm(step_into(&t, i)) > least_m))
             continue;
-        threshold_m = isnan(threshold_m) ? fmax(least_m, 2 * spike_threshold_m(&t)) : threshold_m;
+        threshold_m = isnan(threshold_m) ? fmax(least_m, jump_over_spike * spike_threshold_m(&t))
+                                         : threshold_m;
         if (fmin(bend_at(&t, i - 1), bend_at(&t, i)) > threshold_m)
             return (size_t)i;
     }

@@ -12,10 +12,10 @@ static double complex turn(size_t part, size_t whole) {
 }
 
 /* By decimation in frequency, which leaves the results in bit-reversed order. */
-static void transform(double complex *x, size_t size) {
+static void transform(double complex *x, size_t size, const double complex *twiddles) {
     for (size_t half = size / 2; half; half /= 2)
         for (size_t k = 0; k < half; k++) {
-            const double complex twiddle = turn(k, 2 * half);
+            const double complex twiddle = twiddles[k * (size / 2 / half)];
             for (size_t i = k; i < size; i += 2 * half) {
                 const double complex difference = x[i] - x[i + half];
                 x[i] += x[i + half];
@@ -32,13 +32,16 @@ static size_t reverse_bits(size_t index, size_t size) {
 }
 
 /* Every PADDING-th bin of the padded transform is a short transform of the signal, shifted in
- * frequency. So the padding takes no memory. */
+ * frequency. So the padding takes no memory. `work` has room for 1.5 times `size`. */
 static void spectrum(const double *speed, size_t count, double complex *work, size_t size,
                      double *magnitudes, size_t bins) {
+    double complex *twiddles = work + size;
+    for (size_t k = 0; k < size / 2; k++)
+        twiddles[k] = turn(k, size);
     for (size_t shift = 0; shift < PADDING; shift++) {
         for (size_t i = 0; i < size; i++)
             work[i] = i < count ? speed[i] * turn(shift * i, PADDING * size) : 0;
-        transform(work, size);
+        transform(work, size, twiddles);
         for (size_t bin = shift; bin < bins; bin += PADDING)
             magnitudes[bin] = cabs(work[reverse_bits(bin / PADDING, size)]);
     }
@@ -71,7 +74,7 @@ reach_status reach_sparc(reach_context *context, const double *speed, size_t cou
     while (size < count)
         size *= 2;
     const size_t bins = (size_t)(fmin(cutoff_hz / rate_hz, 0.5) * (double)(PADDING * size)) + 1;
-    double complex *work = reach_allocate(context, size, sizeof *work);
+    double complex *work = reach_allocate(context, size + size / 2, sizeof *work);
     double *magnitudes = reach_allocate_zeroed(context, bins, sizeof *magnitudes);
     const bool ready = work && magnitudes;
     if (ready) {

@@ -45,7 +45,7 @@ class Layout(ArmTest):
         self.is_refused(CLEAN.replace("\n91\t", "\t91\t"), "line 96 has 22 values")
 
     def test_words_and_numbers_for_gaps(self):
-        for gap in ("-nan(ind)", "1.#QNAN", "-Inf", "9999999", "0"):
+        for gap in ("-nan(ind)", "1.#QNAN", "-Inf", "9999999", "3.40282e+38", "0"):
             row = CLEAN.split("\n")[96].split("\t")[:-3] + [gap] * 3
             report = self.measures(with_lines({96: "\t".join(row)}), within=0.002)
             self.assertEqual(report["interpolated_frames"], 1)

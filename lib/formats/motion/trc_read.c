@@ -116,13 +116,15 @@ static reach_status read_number(reader *r, size_t column, double *number, reach_
     const span cell = cell_at(r, column);
     span rest = cell;
     const char marks[] = {(char)(r->mark ? r->mark : '.'), (char)(r->mark ? 0 : ','), 0};
-    if (reach_take_number(&rest, marks, number) && !span_length(rest) && fabs(*number) < 1e15) {
+    const bool numeric = reach_take_number(&rest, marks, number) && !span_length(rest);
+    if (numeric && fabs(*number) < 1e15) {
         for (const char *mark = marks; !r->mark && *mark; mark++)
             r->mark = (char)(memchr(cell.at, *mark, span_length(cell)) ? *mark : 0);
         return REACH_OK;
     }
+    const bool largest = numeric && fabs(*number) > 1e38; /* FLT_MAX or DBL_MAX, for a gap */
     *number = NAN;
-    if (is_gap(cell))
+    if (largest || is_gap(cell))
         return REACH_OK;
     const bool mixed = r->mark && memchr(cell.at, r->mark == '.' ? ',' : '.', span_length(cell));
     return FAIL(error, REACH_ERROR_DATA, "line %zu, column %zu: '%.*s' is not a number%s", r->line,
