@@ -27,7 +27,7 @@ class Recordings(CommandTest):
         for pattern, max_spikes, landmarks in (
             ("opencap/*.trc", 0, {"trunk": None, "pelvis": "LHip+RHip"}),
             ("idrink/*394.trc", 9, {"head": "Nose", "pelvis": "LHip+RHip"}),  # RElbow flickers
-            ("idrink/*butterworth.trc", 0, {"pelvis": None}),  # its hips are all zeros
+            ("idrink/*butterworth.trc", 0, {"pelvis": "LHip+RHip"}),
             ("pose2sim/pose-3d/*100.trc", 5, {"trunk": "Neck", "head": "Head"}),
             ("pose2sim/pose-3d/*butterworth.trc", 0, {"trunk": "Neck"}),
         ):

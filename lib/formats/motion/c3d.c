@@ -102,7 +102,7 @@ static double number_of(const c3d *c, parameter p, size_t index) {
 }
 
 static size_t string_count(parameter p) {
-    return p.type == TEXT && p.count ? p.count / p.width : 0;
+    return p.values && p.type == TEXT && p.count ? p.count / p.width : 0;
 }
 
 /* Without its padding. */
