@@ -102,11 +102,14 @@ static double number_of(const c3d *c, parameter p, size_t index) {
 }
 
 static size_t string_count(parameter p) {
-    return p.values && p.type == TEXT && p.count ? p.count / p.width : 0;
+    return p.type == TEXT && p.count ? p.count / p.width : 0;
 }
 
-/* Without its padding. */
+/* Without its padding. Empty if the parameter has no such string. */
 static span string_of(parameter p, size_t index) {
+    static const char none[] = "";
+    if (index >= string_count(p))
+        return (span){.at = none, .end = none};
     const char *at = (const char *)p.values + index * p.width;
     span text = {.at = at, .end = at + strnlen(at, p.width)};
     while (text.at < text.end && text.end[-1] == ' ')
@@ -158,13 +161,11 @@ static reach_status read_layout(c3d *c, reach_error *error) {
         return FAIL(error, REACH_ERROR_DATA, "its header has %zu points, but POINT:USED is %g",
                     c->points, used);
 
-    const parameter units = find_parameter(c, "POINT", "UNITS");
-    double per_metre = 1000; /* the format's default */
-    if (string_count(units) && span_length(string_of(units, 0)))
-        per_metre = reach_units_per_metre(string_of(units, 0));
+    const span units = string_of(find_parameter(c, "POINT", "UNITS"), 0);
+    const double per_metre = span_length(units) ? reach_units_per_metre(units) : 1000; /* mm */
     if (per_metre == 0)
         return FAIL(error, REACH_ERROR_DATA, "POINT:UNITS is '%.*s', not m, cm or mm",
-                    SHOWN(string_of(units, 0)));
+                    SHOWN(units));
 
     /* A negative scale means floats, which it does not apply to. */
     const double scale = point_number(c, "SCALE", float_at(c, header + SCALE));
@@ -224,8 +225,8 @@ static void read_labels(const c3d *c, char (*text)[NAME_BYTES], const char **nam
                 index = 0;
             }
         }
-        const span label = index < string_count(labels) ? string_of(labels, index) : (span){0};
-        if (label.at != label.end)
+        const span label = string_of(labels, index);
+        if (span_length(label))
             snprintf(text[point], NAME_BYTES, "%.*s", (int)span_length(label), label.at);
         else
             snprintf(text[point], NAME_BYTES, "*%zu", point + 1);
