@@ -1,9 +1,9 @@
 /* Turns frames into a network's inputs.
  *
- * By default the middle frame of each of `frames` equal segments is taken, and resized whole. Its
- * flow runs to the later frame nearest `flow_interval_s` on, in pixels per that interval. The
- * results are the tensors "input.rgb" and "input.flow", each [batch, channels, frames, size, size].
- */
+ * By default the video's duration is cut into `frames` equal segments. The frame that is on screen
+ * in the middle of each is taken, and resized whole. Its flow runs to the later frame nearest
+ * `flow_interval_s` on, in pixels per that interval. The results are the tensors "input.rgb" and
+ * "input.flow", each [batch, channels, frames, size, size]. */
 #ifndef REACH_CLIP_H
 #define REACH_CLIP_H
 
@@ -42,6 +42,11 @@ REACH_API reach_status reach_source_read(reach_context *context, reach_source *s
                                          const reach_clip_settings *settings,
                                          reach_tensors **inputs, reach_motion *motion,
                                          reach_error *error);
+
+/* Which frame a step of "input.rgb" shows; the steps count on through the runs. The settings and
+ * times must be ones that gave inputs, such as a source's after `reach_source_read`. */
+REACH_API size_t reach_clip_frame_index(const reach_clip_settings *settings, const double *times_s,
+                                        size_t frame_count, size_t step);
 
 /* For callers with frames of their own. One thread at a time may use a clip. */
 typedef struct reach_clip reach_clip;

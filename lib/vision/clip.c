@@ -8,6 +8,8 @@
 #include "base/image.h"
 #include "vision/resize.h"
 
+static const double slack_s = 1e-3; /* some containers round times to the millisecond */
+
 /* The first frame of `frames` whose time is at least `time_s`, or the end. */
 static size_t first_from(const double *times_s, range frames, double time_s) {
     while (frames.count) {
@@ -27,12 +29,36 @@ static size_t nearest(const double *times_s, range frames, double time_s) {
     return first_from(times_s, frames, times_s[after - 1]);
 }
 
-static size_t shown_at(const reach_clip *clip, const double *times_s, size_t step) {
-    const reach_clip_settings *s = &clip->settings;
-    const size_t count = clip->frame_count;
+/* Whether each frame is within half an interval of where an even spacing would put it. */
+static bool is_steady(const double *times_s, size_t count) {
+    const double interval_s = (times_s[count - 1] - times_s[0]) / (double)(count - 1);
+    for (size_t i = 1; i < count; i++)
+        if (fabs(times_s[i] - times_s[0] - (double)i * interval_s) >= interval_s / 2)
+            return false;
+    return true;
+}
+
+static size_t on_screen(const double *times_s, size_t count, double elapsed_s) {
+    return first_from(times_s, (range){1, count - 1}, times_s[0] + elapsed_s + slack_s) - 1;
+}
+
+/* The last frame lasts as long as the one before it, unless that one was held. At a steady rate,
+ * counting frames is exact, where rounded times would break ties at random. */
+static size_t middle_of_segment(const double *times_s, size_t count, bool steady, size_t segment,
+                                size_t segments) {
+    if (steady)
+        return (2 * segment + 1) * count / (2 * segments);
+    const double span_s = times_s[count - 1] - times_s[0];
+    const double last_s =
+        fmin(times_s[count - 1] - times_s[count - 2], span_s / (double)(count - 1));
+    return on_screen(times_s, count,
+                     (span_s + last_s) * ((double)segment + 0.5) / (double)segments);
+}
+
+static size_t shown_at(const reach_clip_settings *s, const double *times_s, size_t count,
+                       bool steady, size_t step) {
     if (!s->runs)
-        return (2 * step + 1) * count / (2 * s->frames);
-    const double slack_s = 1e-3; /* some containers round times to the millisecond */
+        return middle_of_segment(times_s, count, steady, step, s->frames);
     const double duration_s =
         (times_s[count - 1] - times_s[0]) * (double)count / (double)(count - 1);
     const size_t ticks =
@@ -41,10 +67,12 @@ static size_t shown_at(const reach_clip *clip, const double *times_s, size_t ste
     const size_t start =
         (2 * (step / s->frames) + 1) * (ticks - min_size(ticks, s->frames)) / (2 * s->runs);
     const size_t tick = (start + step % s->frames) % ticks;
-    if (s->run_rate_hz == 0)
-        return tick;
-    const double time_s = times_s[0] + (double)tick / s->run_rate_hz + slack_s;
-    return first_from(times_s, (range){1, count - 1}, time_s) - 1;
+    return s->run_rate_hz > 0 ? on_screen(times_s, count, (double)tick / s->run_rate_hz) : tick;
+}
+
+size_t reach_clip_frame_index(const reach_clip_settings *settings, const double *times_s,
+                              size_t frame_count, size_t step) {
+    return shown_at(settings, times_s, frame_count, is_steady(times_s, frame_count), step);
 }
 
 static void pick_frames(reach_clip *clip, const double *times_s) {
@@ -52,8 +80,10 @@ static void pick_frames(reach_clip *clip, const double *times_s) {
     const double interval_s = clip->settings.flow_interval_s, end_s = times_s[count - 1];
     const range all = {0, count}, before_end = {0, first_from(times_s, all, end_s)};
     const size_t last_start = nearest(times_s, before_end, end_s - interval_s);
+    const bool steady = is_steady(times_s, count);
     for (size_t i = 0; i < clip->pick_count; i++) {
-        const size_t shown = shown_at(clip, times_s, i), first = min_size(shown, last_start);
+        const size_t shown = shown_at(&clip->settings, times_s, count, steady, i);
+        const size_t first = min_size(shown, last_start);
         const size_t later = first_from(times_s, all, nextafter(times_s[first], INFINITY));
         const size_t second =
             nearest(times_s, (range){later, count - later}, times_s[first] + interval_s);

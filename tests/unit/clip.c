@@ -48,6 +48,41 @@ START_TEST(the_middle_frame_of_each_segment_is_shown) {
 }
 END_TEST
 
+START_TEST(frames_are_chosen_by_their_times) {
+    const double times_s[] = {7, 7.1, 7.2, 7.3, 7.4, 7.5, 9, 10.5}; /* which last 4 s */
+    const size_t shown[] = {5, 5, 6, 7};
+    const reach_clip_settings four = settings(4);
+    reach_clip *clip;
+    reach_tensors *inputs;
+    OK(reach_clip_create(context, &four, times_s, COUNT_OF(times_s), &clip, &error));
+    for (size_t i = 0; i < COUNT_OF(times_s); i++) {
+        const reach_image frame = grey(i);
+        OK(reach_clip_push(clip, &frame, &error));
+    }
+    OK(reach_clip_finish(clip, &inputs, &error));
+    for (size_t step = 0; step < 4; step++) {
+        ck_assert_int_eq(level_shown(inputs, step), shown[step]);
+        ck_assert_uint_eq(reach_clip_frame_index(&four, times_s, COUNT_OF(times_s), step),
+                          shown[step]);
+    }
+    reach_tensors_destroy(inputs);
+    reach_clip_destroy(clip);
+}
+END_TEST
+
+START_TEST(jitter_in_the_times_changes_no_choice) {
+    start_trial(_i);
+    const size_t count = pick(2, 400);
+    const reach_clip_settings s = settings(pick(1, 64));
+    double *times_s = steady_times(count, 30);
+    for (size_t i = 0; i < count; i++)
+        times_s[i] += (double)pick(0, 8) / 1000;
+    for (size_t step = 0; step < s.frames; step++)
+        ck_assert_uint_eq(reach_clip_frame_index(&s, times_s, count, step),
+                          (2 * step + 1) * count / (2 * s.frames));
+}
+END_TEST
+
 START_TEST(flow_is_in_pixels_a_thirtieth_of_a_second) {
     static const double rates_hz[] = {15, 24, 30, 60, 240};
     const reach_clip_settings three = settings(3);
@@ -147,6 +182,8 @@ END_TEST
 
 void add_clip_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_middle_frame_of_each_segment_is_shown, 0, 4);
+    tcase_add_test(tests, frames_are_chosen_by_their_times);
+    tcase_add_loop_test(tests, jitter_in_the_times_changes_no_choice, 0, 20);
     tcase_add_loop_test(tests, flow_is_in_pixels_a_thirtieth_of_a_second, 0, 5);
     tcase_add_test(tests, misuse_is_refused);
     tcase_add_test(tests, a_folder_is_read_in_natural_order);
