@@ -6,11 +6,19 @@
 
 REACH_BEGIN
 
-/* Delivers the frames as a player shows them. A file that is cut short or damaged is refused, here
- * or when it is read. Decoding uses as many of FFmpeg's own threads as the context has. Close the
- * source with `reach_source_close`. */
+/* Delivers the frames as a player shows them, but in real time: slow motion that the file declares
+ * is undone. Close the source with `reach_source_close`.
+ *
+ * A file that is cut short or damaged gives REACH_ERROR_DATA, here or when it is read; a want of
+ * memory or threads never does. One that states no frame rate gives REACH_ERROR_UNSTATED. Decoding
+ * uses as many of FFmpeg's own threads as the context has, or none if it cannot get them. */
 REACH_API reach_status reach_source_open_video(reach_context *context, const char *path,
                                                reach_source **source, reach_error *error);
+/* The same, with the frames evenly spaced at `rate_hz` whatever the file says. A rate of 0 leaves
+ * that to the file. */
+REACH_API reach_status reach_source_open_video_at_rate(reach_context *context, const char *path,
+                                                       double rate_hz, reach_source **source,
+                                                       reach_error *error);
 
 /* A video to write. An odd width or height is stretched by a pixel. */
 typedef struct reach_video {

@@ -8,6 +8,8 @@
 REACH_BEGIN
 
 #define REACH_MAX_FRAMES 1000000
+#define REACH_MIN_RATE_HZ 1e-3
+#define REACH_MAX_RATE_HZ 1e6
 
 typedef struct reach_frame {
     /* The caller sets the size wanted and the memory for it. NULL pixels skip the frame. */
@@ -27,7 +29,8 @@ struct reach_source {
     /* Delivers the next `*count` frames, or lowers `*count` if fewer are left. */
     reach_status (*read)(reach_source *source, reach_frame *frames, size_t *count,
                          reach_error *error);
-    /* After the last frame: starts again, expecting now what was delivered. */
+    /* Starts again, at any point and any number of times. After the last frame, the source expects
+     * from then on what it delivered: if that differs, `frame_count` and `times_s` are replaced. */
     reach_status (*rewind)(reach_source *source, reach_error *error);
     void (*close)(reach_source *source);
 };

@@ -2,6 +2,8 @@
 
 #include <libavutil/avstring.h>
 
+#include "media/mp4.h"
+
 /* Reads a chunk's header, and returns how much follows it. A recorder that could not know a size
  * leaves it open: that is 0, so that the chunks inside are walked instead. It is -1 for what is not
  * a chunk, such as a trailer that some phones append. */
@@ -37,6 +39,10 @@ static int64_t read_box_header(AVIOContext *file) {
     if (!av_match_name(tag, "ftyp,moov,mdat,moof,mfra,sidx,styp,free,skip,wide,uuid,meta"))
         return -1;
     return size == 1 ? (int64_t)(avio_rb64(file) & INT64_MAX) - 16 : size - 8;
+}
+
+static unsigned box_type(AVIOContext *file, int64_t at) {
+    return avio_seek(file, at + 4, SEEK_SET) >= 0 ? avio_rl32(file) : 0;
 }
 
 /* An upload that reserves the whole size first leaves zeros where it stopped. */
@@ -88,12 +94,15 @@ bool reach_ends_inside_chunk(const AVFormatContext *format) {
         const int64_t size = read_header(file);
         if (size < 0)
             return fragmented && zeros;
-        if (avio_feof(file) || size > end - avio_tell(file))
+        if (avio_feof(file))
             return true;
-        const int64_t next = avio_tell(file) + size;
-        fragmented |=
-            avio_seek(file, at + 4, SEEK_SET) >= 0 && avio_rl32(file) == MKTAG('m', 'o', 'o', 'f');
-        at = next;
+        const int64_t start = avio_tell(file);
+        const unsigned type = read_header == read_box_header ? box_type(file, at) : 0;
+        /* A whole index shows better than this size whether any frame is missing. */
+        if (size > end - start)
+            return type != MKTAG('m', 'd', 'a', 't') || !reach_mp4_lists_every_frame(file);
+        fragmented |= type == MKTAG('m', 'o', 'o', 'f');
+        at = start + size;
     }
     return false;
 }

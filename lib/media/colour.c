@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const double white_nits = 203, hlg_peak_nits = 1000, display_gamma = 2.4;
-static const double knee = 0.94;  /* of white: only what is brighter is compressed */
-static const float most_root = 2; /* of the light; beyond it, all is white */
+static const double knee = 0.94; /* of white: only what is brighter is compressed */
+static const float max_root = 2; /* of the light; beyond it, all is white */
 
 static bool is_hdr(enum AVColorTransferCharacteristic transfer) {
     return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
@@ -29,20 +29,20 @@ static double light_of(enum AVColorTransferCharacteristic transfer, double signa
            pow(fmax(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125);
 }
 
-void reach_prepare_map(colour_map *map, const AVFrame *frame) {
+void reach_prepare_map(colour_map *map, const AVFrame *frame, enum AVColorSpace space) {
     const bool same = map->ready && map->transfer == frame->color_trc;
     map->transfer = frame->color_trc;
     /* HDR with no primaries stated has the only ones that its standard allows. */
     map->primaries =
         frame->color_primaries == AVCOL_PRI_UNSPECIFIED ? AVCOL_PRI_BT2020 : frame->color_primaries;
-    map->space = frame->colorspace;
+    map->space = space;
     map->full_range = frame->color_range == AVCOL_RANGE_JPEG;
     map->ready = true;
     for (int i = 0; !same && i < COLOUR_STEPS; i++) {
         const double x = (double)i / (COLOUR_STEPS - 1);
         map->light[i] = (float)light_of(map->transfer, x);
         map->gain[i] = (float)(hlg_peak_nits / white_nits * pow(x * x, 0.2));
-        double light = pow(x * most_root, 2);
+        double light = pow(x * max_root, 2);
         if (is_hdr(map->transfer) && light > knee)
             light = knee + (1 - knee) * (light - knee) / (light - knee + 1 - knee);
         map->level[i] = (uint8_t)lrint(255 * pow(fmin(light, 1), 1 / display_gamma));
@@ -74,7 +74,7 @@ static void map_pixel(const colour_map *map, const float signal[3], uint8_t leve
                            : 1;
     for (int c = 0; c < 3; c++) {
         const float light = gain * (matrix[c][0] * r + matrix[c][1] * g + matrix[c][2] * b);
-        levels[c] = map->level[step_of(sqrtf(light > 0 ? light : 0) / most_root)];
+        levels[c] = map->level[step_of(sqrtf(light > 0 ? light : 0) / max_root)];
     }
 }
 

@@ -20,7 +20,7 @@ typedef struct colour_map {
 } colour_map;
 
 bool reach_needs_mapping(const AVFrame *frame);
-void reach_prepare_map(colour_map *map, const AVFrame *frame);
+void reach_prepare_map(colour_map *map, const AVFrame *frame, enum AVColorSpace space);
 /* From YUV444P16 to 8 bits of red, green and blue, each written over the start of a plane's rows.
  */
 void reach_map_colours(const colour_map *map, const AVFrame *planes);

@@ -1,8 +1,10 @@
 /* Frames to an H.264 file. */
+#include <errno.h>
 #include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
 #include <libswscale/swscale.h>
 
-#include "media/container.h"
+#include "media/errors.h"
 #include "reach/file.h"
 #include "reach/media.h"
 
@@ -92,6 +94,7 @@ static int add_frame(encoder *e, size_t index) {
 
 static reach_status write_video(encoder *e, const reach_video *video, const char *path,
                                 reach_error *error) {
+    errno = 0;
     int code = start(e, video);
     for (size_t i = 0; code >= 0 && i < video->frame_count; i++) {
         const reach_image frame = {e->rgb->data[0], video->width, video->height,
@@ -102,7 +105,8 @@ static reach_status write_video(encoder *e, const reach_video *video, const char
         code = add_frame(e, i);
     }
     if (code < 0 || (code = encode(e, NULL)) < 0)
-        return reach_media_error(code, path, error);
+        return reach_media_finish(path, reach_media_error(code, "cannot be encoded", error),
+                                  errno == ENOMEM, error);
     uint8_t *bytes;
     const int size = avio_get_dyn_buf(e->format->pb, &bytes);
     return reach_file_save(path, bytes, size, error);

@@ -8,8 +8,9 @@ endforeach
 
 if have_media
   media = both_libraries('reach-media',
-    'chunks.c', 'colour.c', 'container.c', 'encode.c', 'picture.c',
-    'timeline.c', 'video.c',
+    'chunks.c', 'colour.c', 'container.c', 'decoder.c', 'encode.c', 'errors.c', 'mp4.c', 'nal.c',
+    'packets.c', 'picture.c', 'references.c', 'survey.c', 'timeline.c', 'tracks.c', 'transport.c',
+    'video.c',
     import('fs').exists('remux.c') ? ['remux.c'] : [],
     include_directories: private_includes,
     dependencies: [reach_dep, math, ffmpeg],

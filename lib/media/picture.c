@@ -1,21 +1,11 @@
 #include "media/picture.h"
 
-#include <libavcodec/avcodec.h>
+#include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 #include <stdlib.h>
 
-#include "media/container.h"
-
-static const int32_t *display_matrix(const AVStream *stream) {
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
-    const AVPacketSideData *data =
-        av_packet_side_data_get(stream->codecpar->coded_side_data,
-                                stream->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-    return data ? (const void *)data->data : NULL;
-#else
-    return (const void *)av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
-#endif
-}
+#include "media/compat.h"
+#include "media/errors.h"
 
 /* The matrix m takes a stored (x, y) to (m[0] x + m[3] y, m[1] x + m[4] y) on the screen. */
 static orientation orientation_of(const int32_t *m) {
@@ -26,6 +16,21 @@ static orientation orientation_of(const int32_t *m) {
 orientation reach_orientation_of(const AVStream *stream) {
     const int32_t *matrix = display_matrix(stream);
     return matrix ? orientation_of(matrix) : (orientation){false, false, false};
+}
+
+orientation reach_frame_orientation(const converter *c, const AVFrame *frame) {
+    const AVFrameSideData *own = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    return own ? orientation_of((const void *)own->data) : c->orientation;
+}
+
+/* Where none is stated, players take BT.709 for anything larger than standard definition. */
+static enum AVColorSpace matrix_of(const AVFrame *frame) {
+    const bool high =
+        FFMAX(frame->width, frame->height) >= 1280 || FFMIN(frame->width, frame->height) > 576;
+    const bool rgb =
+        av_pix_fmt_desc_get(frame->format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+    return frame->colorspace == AVCOL_SPC_UNSPECIFIED && high && !rgb ? AVCOL_SPC_BT709
+                                                                      : frame->colorspace;
 }
 
 static int scale(scaler *s, const AVFrame *frame, int width, int height,
@@ -49,7 +54,7 @@ static int scale(scaler *s, const AVFrame *frame, int width, int height,
                                       height, format, SWS_BILINEAR | care, NULL, NULL, NULL);
     if (!s->context)
         return AVERROR(EINVAL);
-    const int *matrix = sws_getCoefficients(frame->colorspace);
+    const int *matrix = sws_getCoefficients(matrix_of(frame));
     const int full = frame->color_range == AVCOL_RANGE_JPEG;
     sws_setColorspaceDetails(s->context, matrix, full, matrix,
                              format == AV_PIX_FMT_YUV444P16 ? full : 1, 0, 1 << 16, 1 << 16);
@@ -79,15 +84,14 @@ static void turn_upright(const AVFrame *stored, orientation o, const reach_image
 
 static int convert(converter *c, scaler *s, const AVFrame *frame, enum AVPixelFormat format,
                    const reach_image *to) {
-    const AVFrameSideData *own = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
-    const orientation turn = own ? orientation_of((const void *)own->data) : c->orientation;
+    const orientation turn = reach_frame_orientation(c, frame);
     const int width = (int)(turn.swap ? to->height : to->width),
               height = (int)(turn.swap ? to->width : to->height);
     const int code = scale(s, frame, width, height, format);
     if (code < 0)
         return code;
     if (format == AV_PIX_FMT_YUV444P16) { /* after scaling, where there are few pixels left */
-        reach_prepare_map(&c->colours, frame);
+        reach_prepare_map(&c->colours, frame, matrix_of(frame));
         reach_map_colours(&c->colours, s->scaled);
     }
     turn_upright(s->scaled, turn, to);

@@ -26,6 +26,8 @@ typedef struct converter {
     colour_map colours;
 } converter;
 
+orientation reach_frame_orientation(const converter *c, const AVFrame *frame);
+
 /* Fills whichever of the two pictures has pixels. */
 reach_status reach_convert_picture(converter *c, const AVFrame *frame, const reach_frame *to,
                                    reach_error *error);

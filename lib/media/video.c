@@ -1,159 +1,126 @@
 /* A video file as a source. */
-#include <libavcodec/avcodec.h>
+#include <errno.h>
 #include <math.h>
 
-#include "media/container.h"
+#include "media/decoder.h"
 #include "media/picture.h"
+#include "media/survey.h"
 #include "reach/media.h"
-
-enum { MOST_DECODER_THREADS = 16 };
 
 typedef struct video {
     reach_source source;
-    reach_context *context;
     char *path;
     container container;
-    AVCodecContext *decoder;
-    AVPacket *packet;
-    AVFrame *frame;
+    decoder decoder;
     converter converter;
+    timing timing;
     timeline announced, delivered;
-    double *times_s; /* of the announced frames */
+    double *times_s;        /* of the announced frames */
+    bool failed;            /* the decoder is unusable until a rewind succeeds */
+    bool allocation_failed; /* in any call so far, as its effects can show later */
 } video;
 
-static reach_status name_file(const video *v, reach_status status, reach_error *error) {
-    if (status != REACH_OK && error) {
-        const reach_error cause = *error;
-        reach_error_set(error, "%.400s: %s", v->path, cause.message);
-    }
-    return status;
-}
-
-static reach_status open_decoder(video *v, reach_error *error) {
-    const AVStream *stream = v->container.stream;
-    const AVCodecParameters *coded = stream->codecpar;
-    if (coded->width > REACH_MAX_IMAGE_SIDE || coded->height > REACH_MAX_IMAGE_SIDE ||
-        (int64_t)coded->width * coded->height > REACH_MAX_IMAGE_PIXELS) {
-        reach_error_set(error,
-                        "its frames of %dx%d are past the limits: %d a side, %d pixels in all",
-                        coded->width, coded->height, REACH_MAX_IMAGE_SIDE, REACH_MAX_IMAGE_PIXELS);
-        return REACH_ERROR_DATA;
-    }
-    const AVCodec *codec = avcodec_find_decoder(coded->codec_id);
-    if (!codec)
-        return reach_media_error(AVERROR_DECODER_NOT_FOUND, avcodec_get_name(coded->codec_id),
-                                 error);
-    v->decoder = avcodec_alloc_context3(codec);
-    int code = v->decoder ? avcodec_parameters_to_context(v->decoder, coded) : AVERROR(ENOMEM);
-    if (code >= 0) {
-        const int threads = reach_context_threads(v->context);
-        v->decoder->thread_count = FFMIN(threads + (threads > 1), MOST_DECODER_THREADS);
-        v->decoder->pkt_timebase = stream->time_base;
-        v->decoder->max_pixels = REACH_MAX_IMAGE_PIXELS;
-        v->decoder->err_recognition |= AV_EF_EXPLODE; /* a concealed error would be scored */
-        code = avcodec_open2(v->decoder, codec, NULL);
-    }
-    if (code >= 0 && (coded->width < 1 || coded->height < 1))
-        code = AVERROR_INVALIDDATA;
-    return code < 0 ? reach_media_error(code, "cannot start decoding", error) : REACH_OK;
+static reach_status finish(video *v, reach_status status, reach_error *error) {
+    v->allocation_failed |= errno == ENOMEM;
+    v->failed = status != REACH_OK;
+    if (status == REACH_ERROR_CANCELLED)
+        return status;
+    return reach_media_finish(v->path, status, v->allocation_failed, error);
 }
 
 /* Non-square pixels shrink one side, which keeps the size within the limits. */
 static void set_shown_size(video *v) {
-    AVStream *stream = v->container.stream;
-    const AVRational pixel = av_guess_sample_aspect_ratio(v->container.format, stream, NULL);
+    const AVFrame *frame = v->decoder.frame;
+    const AVRational pixel =
+        av_guess_sample_aspect_ratio(v->container.format, v->container.stream, NULL);
     const double stretch = pixel.num > 0 && pixel.den > 0 ? av_q2d(pixel) : 1;
-    const size_t width = lrint(fmax(stream->codecpar->width * fmin(stretch, 1), 1));
-    const size_t height = lrint(fmax(stream->codecpar->height / fmax(stretch, 1), 1));
-    v->source.width = v->converter.orientation.swap ? height : width;
-    v->source.height = v->converter.orientation.swap ? width : height;
+    const size_t width = lrint(fmax(frame->width * fmin(stretch, 1), 1));
+    const size_t height = lrint(fmax(frame->height / fmax(stretch, 1), 1));
+    const bool swap = reach_frame_orientation(&v->converter, frame).swap;
+    v->source.width = swap ? height : width;
+    v->source.height = swap ? width : height;
 }
 
-/* Opens the file afresh, since not every container can seek to its first packet. */
-static reach_status start(video *v, reach_error *error) {
-    avcodec_free_context(&v->decoder);
-    reach_container_close(&v->container);
-    reach_status status = reach_container_open(v->path, &v->container, error);
-    if (status == REACH_OK)
-        status = open_decoder(v, error);
-    if (status != REACH_OK)
-        return status;
+/* From now on the source expects `frames`, which it takes over. */
+static reach_status announce(video *v, timeline *frames, reach_error *error) {
+    double *times_s;
+    TRY(reach_timeline_times(frames, v->timing, &times_s, error));
     av_free(v->times_s);
-    if (!(v->times_s = reach_timeline_times(&v->announced)))
-        return reach_media_error(AVERROR(ENOMEM), "cannot list its frames", error);
-    v->source.frame_count = v->announced.count;
-    v->source.times_s = v->times_s;
-    v->converter.orientation = reach_orientation_of(v->container.stream);
-    set_shown_size(v);
-    v->delivered = reach_container_timeline(&v->container);
+    v->source.times_s = v->times_s = times_s;
+    v->source.frame_count = frames->count;
+    FFSWAP(timeline, v->announced, *frames);
+    frames->count = 0;
     return REACH_OK;
 }
 
-static int feed_decoder(video *v) {
-    int code;
-    do {
-        av_packet_unref(v->packet);
-        code = av_read_frame(v->container.format, v->packet);
-    } while (code >= 0 &&
-             (v->packet->stream_index != v->container.stream->index || !v->packet->size));
-    if (code == AVERROR_EOF)
-        return avcodec_send_packet(v->decoder, NULL);
-    return code < 0 ? code : avcodec_send_packet(v->decoder, v->packet);
+/* Leaves the next frame in the decoder, or sets its `ended`. The first is there from the start. */
+static reach_status advance(video *v, reach_error *error) {
+    decoder *d = &v->decoder;
+    if (d->count == v->delivered.count && !d->ended)
+        TRY(reach_decoder_next(d, error));
+    if (d->ended)
+        return REACH_OK;
+    TRY(reach_timeline_add(&v->delivered, d->frame->best_effort_timestamp,
+                           v->container.stream->time_base, error));
+    return reach_media_progress(d->context, REACH_STAGE_FRAMES,
+                                (double)(d->count - 1) / fmax((double)v->announced.count, 1),
+                                error);
 }
 
-/* AVERROR_EOF after the last frame. */
-static int decode_frame(video *v) {
-    int code;
-    while ((code = avcodec_receive_frame(v->decoder, v->frame)) == AVERROR(EAGAIN))
-        if ((code = feed_decoder(v)) < 0)
-            return code;
-    if (code >= 0 && (v->frame->decode_error_flags || v->frame->flags & AV_FRAME_FLAG_CORRUPT))
-        return AVERROR_INVALIDDATA;
-    return code;
+static bool was_announced(const video *v, size_t index) {
+    return index < v->announced.count &&
+           (!v->timing.stamped || v->delivered.stamps_s[index] == v->announced.stamps_s[index]);
+}
+
+static reach_status deliver(video *v, reach_frame *frames, size_t *count, reach_error *error) {
+    if (v->failed) {
+        reach_error_set(error, "it was read again after a failure, with no rewind");
+        return REACH_ERROR_ARGUMENT;
+    }
+    for (size_t i = 0; i < *count; i++) {
+        const size_t index = v->delivered.count;
+        TRY(advance(v, error));
+        if (v->decoder.ended) {
+            *count = i;
+            break;
+        }
+        TRY(reach_convert_picture(&v->converter, v->decoder.frame, &frames[i], error));
+        frames[i].time_s = was_announced(v, index) ? v->times_s[index] : NAN;
+    }
+    return REACH_OK;
 }
 
 static reach_status read_frames(reach_source *source, reach_frame *frames, size_t *count,
                                 reach_error *error) {
     video *v = (video *)source;
-    for (size_t i = 0; i < *count; i++) {
-        const int code = decode_frame(v);
-        if (code == AVERROR_EOF) {
-            *count = i;
-            break;
-        }
-        reach_status status =
-            code < 0 ? reach_media_error(code, "the video is cut short or damaged", error)
-                     : reach_timeline_add(&v->delivered, v->frame->best_effort_timestamp, error);
-        if (status == REACH_OK)
-            status = reach_convert_picture(&v->converter, v->frame, &frames[i], error);
-        if (status != REACH_OK)
-            return name_file(v, status, error);
-        const size_t index = v->delivered.count - 1;
-        const double done = fmin((double)index / (double)v->announced.count, 1);
-        if ((status = reach_progress(v->context, REACH_STAGE_FRAMES, done, error)) != REACH_OK)
-            return status;
-        const bool expected = index < v->announced.count &&
-                              v->delivered.stamps_s[index] == v->announced.stamps_s[index];
-        frames[i].time_s = expected ? v->times_s[index] : NAN;
-    }
-    return REACH_OK;
+    errno = 0;
+    return finish(v, deliver(v, frames, count, error), error);
+}
+
+/* Only a reading that reached the end can correct what was announced. */
+static reach_status restart(video *v, reach_error *error) {
+    while (!v->failed && !v->decoder.ended && v->delivered.count >= v->announced.count)
+        TRY(advance(v, error));
+    bool same = v->delivered.count == v->announced.count;
+    for (size_t i = 0; same && i < v->delivered.count; i++)
+        same = was_announced(v, i);
+    if (!v->failed && v->decoder.ended && !same)
+        TRY(announce(v, &v->delivered, error));
+    v->delivered.count = 0;
+    return reach_decoder_start(&v->decoder, error);
 }
 
 static reach_status rewind_video(reach_source *source, reach_error *error) {
     video *v = (video *)source;
-    av_free(v->announced.stamps_s);
-    v->announced = v->delivered;
-    v->delivered = (timeline){0};
-    return name_file(v, start(v, error), error);
+    errno = 0;
+    return finish(v, restart(v, error), error);
 }
 
 static void close_video(reach_source *source) {
     video *v = (video *)source;
-    avcodec_free_context(&v->decoder);
+    reach_decoder_free(&v->decoder);
     reach_container_close(&v->container);
     reach_converter_free(&v->converter);
-    av_packet_free(&v->packet);
-    av_frame_free(&v->frame);
     av_free(v->announced.stamps_s);
     av_free(v->delivered.stamps_s);
     av_free(v->times_s);
@@ -161,35 +128,46 @@ static void close_video(reach_source *source) {
     av_free(v);
 }
 
-static reach_status open_video(video *v, reach_error *error) {
-    reach_status status = reach_container_open(v->path, &v->container, error);
-    if (status == REACH_OK) {
-        v->announced = reach_container_timeline(&v->container);
-        status = reach_container_survey(v->context, &v->container, &v->announced, error);
-    }
-    return name_file(v, status == REACH_OK ? start(v, error) : status, error);
+static reach_status open_video(video *v, double rate_hz, reach_error *error) {
+    TRY(reach_container_open(v->path, &v->container, error));
+    TRY(reach_survey(v->decoder.context, &v->container, &v->delivered, error));
+    TRY(reach_decoder_start(&v->decoder, error));
+    v->converter.orientation = reach_orientation_of(v->container.stream);
+    set_shown_size(v);
+    v->timing = rate_hz > 0 ? (timing){.rate_hz = rate_hz}
+                            : reach_timing_of(&v->container, v->decoder.codec);
+    return announce(v, &v->delivered, error);
 }
 
-reach_status reach_source_open_video(reach_context *context, const char *path,
-                                     reach_source **source, reach_error *error) {
+reach_status reach_source_open_video_at_rate(reach_context *context, const char *path,
+                                             double rate_hz, reach_source **source,
+                                             reach_error *error) {
     *source = NULL;
-    video *v = av_malloc(sizeof *v);
-    if (!v)
-        return reach_media_error(AVERROR(ENOMEM), path, error);
-    *v = (video){.context = context,
-                 .path = av_strdup(path),
-                 .packet = av_packet_alloc(),
-                 .frame = av_frame_alloc()};
-    v->source =
-        (reach_source){v->path, .read = read_frames, .rewind = rewind_video, .close = close_video};
-    const reach_status status = v->path && v->packet && v->frame
-                                    ? open_video(v, error)
-                                    : reach_media_error(AVERROR(ENOMEM), path, error);
+    if (rate_hz != 0 && !reach_is_rate(rate_hz)) {
+        reach_error_set(error, "the frame rate must be from %g to %.0f Hz", REACH_MIN_RATE_HZ,
+                        REACH_MAX_RATE_HZ);
+        return REACH_ERROR_ARGUMENT;
+    }
+    video *v = av_mallocz(sizeof *v);
+    if (!v || !(v->path = av_strdup(path))) {
+        av_free(v);
+        return reach_media_finish(path, reach_media_damage(AVERROR(ENOMEM), error), true, error);
+    }
+    v->source = (reach_source){
+        .name = v->path, .read = read_frames, .rewind = rewind_video, .close = close_video};
+    v->decoder = (decoder){.context = context, .container = &v->container};
+    errno = 0;
+    const reach_status status = finish(v, open_video(v, rate_hz, error), error);
     if (status == REACH_OK)
         *source = &v->source;
     else
         close_video(&v->source);
     return status;
+}
+
+reach_status reach_source_open_video(reach_context *context, const char *path,
+                                     reach_source **source, reach_error *error) {
+    return reach_source_open_video_at_rate(context, path, 0, source, error);
 }
 
 void reach_media_silence(void) {

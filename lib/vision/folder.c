@@ -1,6 +1,7 @@
 /* A folder of PNGs as a source. Its frames are decoded in parallel. */
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,7 +142,7 @@ static void close_folder(reach_source *source) {
 static reach_status open_folder(folder *f, const char *path, double rate_hz, reach_error *error) {
     DIR *directory = opendir(path);
     if (!directory)
-        return FAIL(error, REACH_ERROR_FILE, "%s: %m", path);
+        return FAIL(error, reach_status_of_errno(errno), "%s: %m", path);
     const reach_status status = list_frames(f, directory, error);
     closedir(directory);
     TRY(blame(status, path, error));
@@ -154,8 +155,14 @@ static reach_status open_folder(folder *f, const char *path, double rate_hz, rea
     snprintf(f->path, sizeof f->path, "%s", path);
     reach_image first;
     TRY(load_frame(f, 0, &first, error));
-    f->source = (reach_source){f->path,    first.width, first.height,  f->names.count,
-                               f->times_s, read_frames, rewind_folder, close_folder};
+    f->source = (reach_source){.name = f->path,
+                               .width = first.width,
+                               .height = first.height,
+                               .frame_count = f->names.count,
+                               .times_s = f->times_s,
+                               .read = read_frames,
+                               .rewind = rewind_folder,
+                               .close = close_folder};
     reach_image_free(f->context, &first);
     return REACH_OK;
 }
@@ -163,8 +170,9 @@ static reach_status open_folder(folder *f, const char *path, double rate_hz, rea
 reach_status reach_source_open_folder(reach_context *context, const char *path, double rate_hz,
                                       reach_source **source, reach_error *error) {
     *source = NULL;
-    if (!(rate_hz >= 1e-3 && rate_hz <= 1e6))
-        return FAIL(error, REACH_ERROR_ARGUMENT, "the frame rate must be from 0.001 to 1000000 Hz");
+    if (!(rate_hz >= REACH_MIN_RATE_HZ && rate_hz <= REACH_MAX_RATE_HZ))
+        return FAIL(error, REACH_ERROR_ARGUMENT, "the frame rate must be from %g to %.0f Hz",
+                    REACH_MIN_RATE_HZ, REACH_MAX_RATE_HZ);
     folder *f = reach_allocate_zeroed(context, 1, sizeof *f);
     if (!f)
         return OUT_OF_MEMORY(error);

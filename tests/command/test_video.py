@@ -1,31 +1,12 @@
 import shutil
-import statistics
 import struct
 from pathlib import Path
 
-from harness import CommandTest, ffmpeg, make_video, read_tensors, set_matrix
+from harness import ffmpeg, make_video, set_matrix
+from videos import VideoTest, copy
 
-LEVEL = 1 / 255 / 0.2737  # one grey level, in the network's units
 
-
-class Video(CommandTest):
-    @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        cls.reach("seed", "--small", "-o", "model")
-        make_video("clean.mp4", "-c:v", "libx264", "-crf", "12")
-
-    def pixels(self, video):
-        self.reach("preprocess", "--model", "model", "-o", "inputs", "--", video)
-        return read_tensors("inputs")["input.rgb"]
-
-    def levels_apart(self, video, other):
-        pairs = zip(self.pixels(video), self.pixels(other), strict=True)
-        return statistics.fmean(abs(a - b) for a, b in pairs) / LEVEL
-
-    def refuses_video(self, name, *words):
-        self.refuses(["preprocess", name, "--model", "model", "-o", "out"], f"{name}: ", *words)
-
+class Video(VideoTest):
     def test_a_video_is_read_as_a_player_shows_it(self):
         for turn in (0, 90, 180, 270):
             with self.subTest(turn):
@@ -39,6 +20,64 @@ class Video(CommandTest):
                     f"{turn}/%d.png",
                 )
                 self.assertLess(self.levels_apart("turned.mp4", turn), 1)
+
+    def test_an_orientation_message_holds_until_the_next(self):
+        make_video("plain.mp4", "-g", 10)
+        for message, (turn, mirror) in {
+            "rotate=90": (270, False),
+            "rotate=-90": (90, False),
+            "rotate=180": (180, False),
+            "flip=horizontal": (0, True),
+        }.items():
+            with self.subTest(message):
+                insert = f"h264_metadata=display_orientation=insert:{message}"
+                copy("plain.mp4", "message.mp4", "-bsf:v", insert)
+                self.assert_same("message.mp4", set_matrix("plain.mp4", "box.mp4", turn, mirror))
+
+    def test_an_orientation_message_sets_the_size(self):
+        insert = "h264_metadata=display_orientation=insert:rotate=90"
+        copy("clean.mp4", "upright.mp4", "-frames:v", 2, "-bsf:v", insert)
+        self.reach("flow", "upright.mp4", "-o", "upright")
+        self.assertEqual(
+            struct.unpack_from("<4xii", next(Path("upright").iterdir()).read_bytes()), (120, 160)
+        )
+
+    def test_colours_that_are_not_stated_go_by_the_size(self):
+        for size, matrix in {"1280x720": 1, "720x1280": 1, "720x576": 6, "480x640": 6}.items():
+            with self.subTest(size):
+                make_video("unstated.mp4", "-frames:v", 2, "-preset", "ultrafast", size=size)
+                for value in (2, matrix):  # 2 states nothing, 1 is BT.709, and 6 is BT.601
+                    copy(
+                        "unstated.mp4",
+                        f"{value}.mp4",
+                        "-bsf:v",
+                        f"h264_metadata=matrix_coefficients={value}",
+                    )
+                self.assert_same("2.mp4", f"{matrix}.mp4")
+
+    def test_the_track_is_the_moving_picture(self):
+        make_video("colour.mkv", "-c:v", "mjpeg")
+        make_video("cover.mkv", "-c:v", "mjpeg", "-frames:v", 1, size="320x240")
+        make_video("depth.mkv", "-c:v", "ffv1", "-pix_fmt", "gray16le", size="320x240")
+        make_video("infrared.mkv", "-c:v", "ffv1", "-pix_fmt", "gray", size="320x240")
+        make_video("preview.mkv", size="80x60")
+        make_video("other.mkv", size="320x240")
+        for tracks in (
+            "colour:default depth:0",
+            "depth:default colour:0",
+            "cover:0 colour:default",
+            "cover:default colour:0",
+            "other:0 colour:default",
+            "infrared:default colour:default",
+            "preview:default colour:default",
+        ):
+            with self.subTest(tracks):
+                sources, options = [], []
+                for i, (name, mark) in enumerate(track.split(":") for track in tracks.split()):
+                    sources += ["-i", f"{name}.mkv"]
+                    options += ["-map", i, f"-disposition:{i}", mark]
+                ffmpeg(*sources, *options, "-c", "copy", "tracks.mkv")
+                self.assert_same("tracks.mkv", "colour.mkv")
 
     def test_the_container_and_the_name_change_nothing(self):
         shutil.copy("clean.mp4", "http: é 1.mp4")

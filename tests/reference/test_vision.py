@@ -27,6 +27,15 @@ class Vision(Comparison):
                 self.check_flow("a.png", "b.png")
                 self.check_flow("a.png", "b.png", "--isa", "c")
 
+    def test_inputs_agree_with_the_reference_for_hd_at_a_varying_rate(self):
+        for i in range(30):
+            cv2.imwrite(f"hd{i}.png", scene(160, 90, i))
+        frames = "select='lt(n,12)+not(mod(n,3))',scale=1280:720"
+        options = ["-fps_mode", "passthrough", "-pix_fmt", "yuv420p", "-preset", "ultrafast"]
+        ffmpeg("-r", 30, "-i", "hd%d.png", "-vf", frames, *options, "hd.mp4")
+        self.make_case("hd.mp4", ODD)
+        self.check_inputs("hd.mp4")
+
     def test_inputs_agree_with_the_reference_at_any_frame_rate(self):
         for i in range(40):
             cv2.imwrite(f"{i}.png", scene(322, 242, i))
