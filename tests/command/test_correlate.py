@@ -52,6 +52,10 @@ class Correlate(CommandTest):
         write("one.csv", "patient,duration_s,FMA", names, [*DURATIONS, 4, 1, 5], [*SCORES, 4, 9, 5])
         self.check(["correlate", "one.csv", "--column", "FMA"])
 
+    def test_a_subscale_named_total_is_no_total(self):
+        write("one.csv", "scale,patient,duration_s,FMA", ["Total"] * 5, "ABCDF", DURATIONS, SCORES)
+        self.check(["correlate", "one.csv", "--column", "FMA"])
+
     def test_what_would_mislead_is_refused(self):
         for trials, scores, words in [
             ("a/trial1 b/trial1 c", "file,FMA trial1,1 c,2", ["trial1", "a/trial1", "b/trial1"]),

@@ -22,6 +22,7 @@ class Labels(CommandTest):
             "".join(f"{i + 1} {name}\n" for i, name in enumerate(NAMES)),
             "Sports\n\nid,name\n" + "".join(f'{i},"{name}"\n' for i, name in enumerate(NAMES)),
             "".join(f'"{i}";"{NAMES[i]}"\n' for i in (2, 0, 3, 1)),
+            "".join(f'{i}.0,"{name}"\n' for i, name in enumerate(NAMES)),
             "".join(f"{name}\t{i}\tchecked\n" for i, name in enumerate(NAMES)),
         ]
         for text in forms:

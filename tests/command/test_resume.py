@@ -122,6 +122,14 @@ class Resume(CommandTest):
             self.assertEqual(self.resumed("all.csv"), ROWS - 1)
             self.assertEqual(self.output.read_text(), Path("plain.csv").read_text())
 
+    @unittest.skipIf(os.environ.get("REACH_SANITIZED"), "sanitizers need descriptors of their own")
+    def test_a_fault_of_the_machine_is_no_rows_result(self):
+        with self.running() as process:
+            resource.prlimit(self.worker_of(process), resource.RLIMIT_NOFILE, (3, 3))
+            self.assertEqual(process.wait(), 3)
+        self.assertGreater(self.resumed("all.csv"), 0)
+        self.assertEqual(self.output.read_text(), Path("plain.csv").read_text())
+
     def test_a_bad_row_is_put_right_alone(self):
         Path("typo.csv").write_text("video,label\n0.mp4,1\n1.pm4,2\n")
         self.assertEqual(self.resumed("typo.csv", status=1), 0)

@@ -62,6 +62,18 @@ class Statistics(CommandTest):
             ours = [found[name + ending] for ending in ("", "_by_unit", "_p")]
             np.testing.assert_allclose(ours, expected, 1e-6)
 
+    def test_the_interval_allows_for_few_patients(self):
+        right = np.array([30, 33, 31, 36, 28, 34])  # of 40 each
+        scores = np.concatenate([np.arange(40) >= n for n in right])
+        write("few.csv", patient=np.repeat(np.arange(6), 40), label=0 * scores, score=scores)
+        share = right.mean() / 40
+        count = min(share * (1 - share) / stats.sem(right / 40) ** 2, 240)
+        count *= (stats.t.ppf(0.975, 239) / stats.t.ppf(0.975, 5)) ** 2
+        pull = stats.norm.ppf(0.975) ** 2 / count
+        wilson = np.roots([1 + pull, -2 * share - pull, share**2])
+        found = self.report("eval", "few.csv")["accuracy_interval"]
+        np.testing.assert_allclose(found, sorted(wilson), 1e-4)
+
     def test_correlate_agrees_with_scipy(self):
         random = np.random.default_rng(2)
         for count in (8, 30, 400):

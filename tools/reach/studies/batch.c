@@ -28,6 +28,7 @@ typedef struct batch {
     json_t *columns; /* from `result_columns` */
     json_t **cells;  /* of each of the shard's rows */
     size_t count, resumed, withheld, failed;
+    const char *system_fault; /* a row's error, if the computer was at fault in any */
 } batch;
 
 static size_t row_of(const batch *b, size_t job) {
@@ -109,23 +110,26 @@ static reach_status score_row(const void *user, reach_context *context, size_t j
 /* In the command's own process. */
 
 /* Failures stay out of the journal, so that the next run tries them again. */
-static reach_status finish_row(void *user, size_t job, json_t *reply, const char *problem,
-                               bool died, reach_error *error) {
+static reach_status finish_row(void *user, size_t job, const job_outcome *outcome,
+                               reach_error *error) {
     batch *b = user;
-    json_t *fresh = json_object_get(reply, "cells"), *cells;
-    if (died)
+    const char *key = text_at(outcome->result, "key");
+    json_t *fresh = json_object_get(outcome->result, "cells"), *cells;
+    if (outcome->status == REACH_ERROR_CANCELLED)
         cells = json_pack("{s:s+++}", "error", video_of(b, job), ": the process that read it ",
-                          problem, "; the same command tries it again");
-    else if (problem)
-        cells = json_pack("{s:s}", "error", problem);
+                          outcome->problem, "; the same command tries it again");
+    else if (outcome->status != REACH_OK)
+        cells = json_pack("{s:s}", "error", outcome->problem);
     else
-        cells = json_incref(fresh ? fresh : journal_find(&b->journal, text_at(reply, "key")));
+        cells = json_incref(fresh ? fresh : journal_find(&b->journal, key));
     if (!(b->cells[job] = cells))
         return OUT_OF_MEMORY(error);
+    if (is_system_fault(outcome->status))
+        b->system_fault = text_at(cells, "error");
     b->failed += text_at(cells, "error") != NULL;
     b->withheld += text_at(cells, "withheld") != NULL;
     b->resumed += !fresh && !text_at(cells, "error");
-    return fresh ? journal_add(&b->journal, text_at(reply, "key"), fresh, error) : REACH_OK;
+    return fresh ? journal_add(&b->journal, key, fresh, error) : REACH_OK;
 }
 
 static reach_status score_rows(batch *b, reach_error *error) {
@@ -247,17 +251,8 @@ static reach_status choose_columns(batch *b, reach_error *error) {
     return REACH_OK;
 }
 
-static reach_status run_batch(batch *b, reach_error *error) {
+static reach_status give_results(const batch *b, reach_error *error) {
     const char *output = option(b->call, "output");
-    TRY(option_shard(b->call, &b->shard, error));
-    TRY(option_positive(b->call, "rate", &(double){0}, error));
-    TRY(option_positive(b->call, "timeout", &b->timeout_s, error));
-    TRY(open_context(b->call, error));
-    TRY(read_manifest(b, error));
-    TRY(journal_open(output, &b->journal, error));
-    TRY(load_model(b, error));
-    TRY(choose_columns(b, error));
-    TRY(score_rows(b, error));
     if (!b->journal.file) /* a pipe, perhaps standard output, which then gets no report */
         return save_text(output, print_table, b, error);
     /* Hours may have passed, and someone may have worked in the old table. */
@@ -265,6 +260,22 @@ static reach_status run_batch(batch *b, reach_error *error) {
     TRY(save_copy(output, print_table, b, error));
     mark_shard(output, b->shard);
     return report(b, error);
+}
+
+static reach_status run_batch(batch *b, reach_error *error) {
+    TRY(option_shard(b->call, &b->shard, error));
+    TRY(option_positive(b->call, "rate", &(double){0}, error));
+    TRY(option_positive(b->call, "timeout", &b->timeout_s, error));
+    TRY(open_context(b->call, error));
+    TRY(read_manifest(b, error));
+    TRY(journal_open(option(b->call, "output"), &b->journal, error));
+    TRY(load_model(b, error));
+    TRY(choose_columns(b, error));
+    TRY(score_rows(b, error));
+    TRY(give_results(b, error));
+    return b->system_fault ? FAIL(error, REACH_ERROR_SYSTEM,
+                                  "%s; the same command resumes from there", b->system_fault)
+                           : REACH_OK;
 }
 
 static reach_status run(invocation *call, reach_error *error) {

@@ -1,5 +1,5 @@
 /* The caller sends a job's index over a socket. Each message back is JSON: any number with `stage`
- * and `done`, and then one with `result` or `problem`. */
+ * and `done`, and then one with `result`, or with `status` and `problem`. */
 #include "processes.h"
 
 #include <math.h>
@@ -53,9 +53,9 @@ static _Noreturn void serve(const process_jobs *jobs, int socket, pid_t parent) 
             context ? REACH_OK : reach_context_create(&settings, &context, &error);
         if (status == REACH_OK)
             status = jobs->run(jobs->user, context, index, &result, &error);
-        if (!send_json(socket, status == REACH_OK
-                                   ? json_pack("{s:o}", "result", result)
-                                   : json_pack("{s:o}", "problem", json_text(error.message))))
+        if (!send_json(socket, status == REACH_OK ? json_pack("{s:o}", "result", result)
+                                                  : json_pack("{s:i, s:o}", "status", status,
+                                                              "problem", json_text(error.message))))
             _exit(EXIT_SYSTEM_FAULT);
     }
     _exit(EXIT_PASSED);
@@ -137,7 +137,8 @@ static reach_status lose_worker(pool *p, worker *w, bool hung, reach_error *erro
     else
         reach_error_set(&fate, "crashed or was stopped (%s)", strsignal(WTERMSIG(status)));
     p->finished++;
-    return p->jobs->finish(p->jobs->user, job, NULL, fate.message, true, error);
+    const job_outcome outcome = {.status = REACH_ERROR_CANCELLED, .problem = fate.message};
+    return p->jobs->finish(p->jobs->user, job, &outcome, error);
 }
 
 static void show(const pool *p, const json_t *progress) {
@@ -163,14 +164,18 @@ static reach_status receive(pool *p, worker *w, reach_error *error) {
         show(p, message);
     } else {
         const size_t job = w->job;
-        if (p->started <
-            p->jobs->count) /* first, so that it works while `finish` waits for a disk */
+        const job_outcome outcome = {
+            .status = (reach_status)json_integer_value(json_object_get(message, "status")),
+            .result = json_object_get(message, "result"),
+            .problem = text_at(message, "problem"),
+        };
+        /* First, so that it works while `finish` waits for a disk. */
+        if (p->started < p->jobs->count)
             give_next_job(p, w);
         else
             stop_worker(w);
         p->finished++;
-        status = p->jobs->finish(p->jobs->user, job, json_object_get(message, "result"),
-                                 text_at(message, "problem"), false, error);
+        status = p->jobs->finish(p->jobs->user, job, &outcome, error);
     }
     json_decref(message);
     return status;

@@ -9,6 +9,12 @@
 
 enum { MAX_PROCESSES = 64 };
 
+typedef struct job_outcome {
+    reach_status status; /* as the job returned it; REACH_ERROR_CANCELLED if its worker died */
+    json_t *result;      /* after a success */
+    const char *problem; /* otherwise: the job's message, or what became of the worker */
+} job_outcome;
+
 typedef struct process_jobs {
     const char *noun; /* for showing progress */
     size_t count, processes;
@@ -17,9 +23,8 @@ typedef struct process_jobs {
     /* In a worker. Gives an object. */
     reach_status (*run)(const void *user, reach_context *context, size_t index, json_t **result,
                         reach_error *error);
-    /* In the caller, as each job ends. Either `result` or `problem` is NULL. With `died`, the
-     * problem is what became of the worker. A failure here ends all jobs. */
-    reach_status (*finish)(void *user, size_t index, json_t *result, const char *problem, bool died,
+    /* In the caller, as each job ends. A failure here ends all jobs. */
+    reach_status (*finish)(void *user, size_t index, const job_outcome *outcome,
                            reach_error *error);
     void *user;
 } process_jobs;

@@ -24,8 +24,16 @@ static bool has_letters_after(const table *t, size_t row, size_t column) {
     return false;
 }
 
+/* A last "Total" that no other row shares is no category, such as that of a subscale. */
+static bool ends_table_alone(const table *t, size_t row, size_t column) {
+    bool alone = row + 1 == table_rows(t);
+    for (size_t other = 0; alone && other < row; other++)
+        alone = strcmp(table_text(t, other, column), table_text(t, row, column)) != 0;
+    return alone;
+}
+
 /* By a row's first cell, such as "Total", "Mean (n = 12)" or "P07 Total", and what follows it. */
-static likeness likeness_of(const table *t, size_t row, bool at_end) {
+static likeness likeness_of(const table *t, size_t row) {
     static const char totals[] = " total totals subtotal totale totaal gesamt summe ";
     static const char statistics[] =
         " sum overall mean average avg median std stdev mittelwert moyenne promedio ";
@@ -43,21 +51,22 @@ static likeness likeness_of(const table *t, size_t row, bool at_end) {
     const likeness by_name = total || is_among(text, first, statistics) ? SUMMARY
                              : is_among(text, first, also_names)        ? MAYBE_SUMMARY
                                                                         : DATA;
-    return by_name == DATA || (total && at_end) || !has_letters_after(t, row, column) ? by_name
-                                                                                      : DATA;
+    if (by_name == DATA || !has_letters_after(t, row, column))
+        return by_name;
+    return total && ends_table_alone(t, row, column) ? SUMMARY : DATA;
 }
 
 /* "Max" or "SD" may be a patient, and is a summary only among the sure ones that end the table. */
 void table_drop_summaries(table *t) {
     size_t end = table_rows(t), kept = 0;
     for (size_t row = end; row--;) {
-        const likeness found = likeness_of(t, row, row + 1 == table_rows(t));
+        const likeness found = likeness_of(t, row);
         if (found == DATA)
             break;
         end = found == SUMMARY ? row : end;
     }
     for (size_t row = 0; row < end; row++)
-        if (likeness_of(t, row, false) != SUMMARY)
+        if (likeness_of(t, row) != SUMMARY)
             t->rows[kept++] = t->rows[row];
     t->summary_rows = t->row_count - kept;
     t->row_count = kept;

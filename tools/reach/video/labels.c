@@ -28,6 +28,8 @@ static void take_cell(void *cell, size_t size, void *user) {
     numbering *t = user;
     char *text = size ? cell : "", *rest = text;
     const long number = *text >= '0' && *text <= '9' ? strtol(text, &rest, 10) : -1;
+    if (number >= 0 && !strcmp(rest, ".0")) /* as pandas writes a column with gaps */
+        rest += 2;
     if (number >= 0 && !t->number && (!*rest || (t->spaced && strchr(" :", *rest)))) {
         t->number = json_integer(number);
         text = rest + strspn(rest, " :");
