@@ -51,8 +51,7 @@ static reach_status reopen(decoder *d, reach_error *error) {
 }
 
 /* Just after a cut, H.264 releases frames that the cut removed, which a strict decoder takes for
- * damage. Only a serial decoder can relax for a while, and it still flags what it conceals. It also
- * knows which packet failed, and so can drop a leading picture whose references were cut off. */
+ * damage. Only a serial decoder can relax for a while, and it still flags what it conceals. */
 static int send_serially(decoder *d) {
     const packet_reader *r = &d->reader;
     if (r->syntax.codec == AV_CODEC_ID_H264)
@@ -60,34 +59,47 @@ static int send_serially(decoder *d) {
     d->guard.refused = false;
     const int code = avcodec_send_packet(d->codec, d->packet);
     if (d->guard.refused)
-        return r->facts.picture == PICTURE_LEADING ? 0 : AVERROR_INVALIDDATA;
+        return AVERROR_INVALIDDATA;
     return code == AVERROR_INVALIDDATA && r->leading ? 0 : code;
 }
 
-/* An open keyframe may list missing frames, for the sake of its leading pictures. */
-static int send_packet(decoder *d) {
+/* A keyframe that decoding starts from may list missing frames: its leading pictures, which need
+ * them, are then left out. */
+static int send_packet(decoder *d, bool starts) {
     const packet_reader *r = &d->reader;
-    if (r->facts.hevc_pictures == 1 && r->facts.picture != PICTURE_OPEN_KEY && !r->leading) {
-        const int code = reach_guard_packet(d->packet, r->read);
+    if (r->syntax.codec == AV_CODEC_ID_HEVC) {
+        const bool exempt =
+            r->facts.hevc_pictures != 1 || (starts && r->facts.picture == PICTURE_OPEN_KEY);
+        const int code = reach_guard_packet(d->packet, exempt ? 0 : r->read);
         if (code < 0)
             return code;
     }
     return d->serial ? send_serially(d) : avcodec_send_packet(d->codec, d->packet);
 }
 
-static int feed(decoder *d) {
-    const bool first = !d->reader.read;
-    const int code = reach_packets_next(&d->reader, d->packet);
-    d->joining = code >= 0 && d->reader.starts_part && !first;
-    if (code == AVERROR_EOF || d->joining)
-        return avcodec_send_packet(d->codec, NULL);
-    return code < 0 ? code : send_packet(d);
+static int drain_before_join(decoder *d) {
+    d->joining = true;
+    return avcodec_send_packet(d->codec, NULL);
 }
 
 static int join(decoder *d) {
     avcodec_flush_buffers(d->codec);
     d->joining = false;
-    return send_packet(d);
+    return send_packet(d, true);
+}
+
+/* A splice has no mark in MP4 or Matroska, but shows where a keyframe lists missing frames. */
+static int feed(decoder *d) {
+    const packet_reader *r = &d->reader;
+    const bool first = !r->read;
+    int code = reach_packets_next(&d->reader, d->packet);
+    if (code < 0)
+        return code == AVERROR_EOF ? avcodec_send_packet(d->codec, NULL) : code;
+    if (r->starts_part && !first)
+        return drain_before_join(d);
+    code = send_packet(d, first);
+    const bool spliced = d->serial && d->guard.refused && r->facts.picture == PICTURE_OPEN_KEY;
+    return spliced ? drain_before_join(d) : code;
 }
 
 static reach_status decode(decoder *d, reach_error *error) {

@@ -12,7 +12,6 @@ typedef struct bytes {
 enum { HEVC_HEADER_BYTES = 23, UUID_BYTES = 16 };
 enum { H264_SLICE = 1, H264_IDR = 5, H264_SEI = 6, H264_SPS = 7, H264_FILLER = 12 };
 enum {
-    HEVC_RASL_N = 8,
     HEVC_RASL_R = 9,
     HEVC_BLA = 16,
     HEVC_IDR_W_RADL = 19,
@@ -75,16 +74,11 @@ static picture_kind picture_of(nal_syntax syntax, int type) {
         return type == H264_IDR     ? PICTURE_IDR
                : type == H264_SLICE ? PICTURE_ORDINARY
                                     : PICTURE_NONE;
-    switch (type) {
-    case HEVC_RASL_N:
-    case HEVC_RASL_R: return PICTURE_LEADING;
-    case HEVC_IDR_W_RADL:
-    case HEVC_IDR_N_LP: return PICTURE_IDR;
-    default:
-        return type >= 0 && type < HEVC_RASL_N        ? PICTURE_ORDINARY
-               : type >= HEVC_BLA && type <= HEVC_CRA ? PICTURE_OPEN_KEY
-                                                      : PICTURE_NONE;
-    }
+    if (type == HEVC_IDR_W_RADL || type == HEVC_IDR_N_LP)
+        return PICTURE_IDR;
+    if (type >= HEVC_BLA && type <= HEVC_CRA)
+        return PICTURE_OPEN_KEY;
+    return type >= 0 && type <= HEVC_RASL_R ? PICTURE_ORDINARY : PICTURE_NONE;
 }
 
 static bool holds_messages(nal_syntax syntax, int type) {

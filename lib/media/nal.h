@@ -15,7 +15,6 @@ typedef enum picture_kind {
     PICTURE_ORDINARY,
     PICTURE_IDR,      /* nothing after it refers to anything before it */
     PICTURE_OPEN_KEY, /* decoding can start here, without the pictures that lead it */
-    PICTURE_LEADING,  /* one of those, where HEVC marks them (RASL) */
 } picture_kind;
 
 typedef struct nal_facts {

@@ -14,7 +14,7 @@ typedef struct reference_guard {
 
 /* Before the codec is opened. */
 void reach_guard_references(AVCodecContext *codec, reference_guard *guard);
-/* Allows the packet one frame. Each has a number of its own, above 0. */
+/* Allows the packet one frame. Each has a number of its own; 0 lifts the limit. */
 int reach_guard_packet(AVPacket *packet, int64_t number);
 
 #endif

@@ -71,6 +71,14 @@ class Cuts(VideoTest):
                 ffmpeg("-i", f"{name}.mp4", "-vf", both, "-c:v", "ffv1", "both.mkv")
                 self.assert_same("joined.ts", "both.mkv", "--rate", 30)
 
+    def test_a_splice_leaves_out_the_frames_that_lead_its_keyframe(self):
+        units = Path(copy("hevc.mp4", "whole.hevc")).read_bytes().split(b"\0\0\1")
+        starts = [i for i, unit in enumerate(units) if unit[:2] == b"\x40\1"]  # of each GOP
+        Path("spliced.hevc").write_bytes(b"\0\0\1".join(units[: starts[1]] + units[starts[3] :]))
+        count = sum(unit[0] >> 1 < 32 for unit in units[1 : starts[1]])
+        both = lossless("hevc.mp4", "both.mkv", f"lt(n,{count})+gte(n,36)")
+        self.assert_same("spliced.hevc", both, "--threads", 2)
+
     def test_a_box_may_claim_more_than_the_frames_need(self):
         data = bytearray(
             Path(copy("closed.mp4", "long.mp4", "-movflags", "faststart")).read_bytes()

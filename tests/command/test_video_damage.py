@@ -46,6 +46,14 @@ class Damage(VideoTest):
         Path("half.ts").write_bytes(b"".join(packets[: places_of(packets, SOUND)[40]]))
         self.refuses_video("half.ts", "cut short")
 
+    def test_lost_sound_at_the_end_may_have_taken_frames_with_it(self):
+        ffmpeg("-i", "h264.mp4", "-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", "long.ts")
+        packets = transport_packets("long.ts")
+        last_frame = [i for i in places_of(packets, PICTURE) if packets[i][1] & 0x40][-1]
+        resumes = [i for i in places_of(packets, SOUND) if i > last_frame][2]
+        Path("lost.ts").write_bytes(b"".join(packets[:last_frame] + packets[resumes:]))
+        self.refuses_video("lost.ts", "damaged")
+
     def test_a_damaged_message_is_passed_over(self):
         """The encoder's note of its settings follows its size and an identifier of 16 bytes."""
         for source, target in (
