@@ -185,6 +185,7 @@ class Batch(CommandTest):
             b"video,score\na.mp4,1\n": ["'score'", "rename"],
             b"video\nm\xfcller.mp4\n": ["UTF-8"],
             b"video" + b",x" * 1024: ["1024 columns"],
+            b"video" + b",x" * 1020 + b"\na.mp4": ["with the results", "1024 columns"],
         }.items():
             Path("refused.csv").write_bytes(text)
             self.refuses(["batch", "refused.csv", "-m", "model", "-o", "o"], "refused.csv", *words)

@@ -13,7 +13,7 @@ from subprocess import DEVNULL, Popen
 from harness import CommandTest, ffmpeg, make_reach
 from test_batch import read_rows
 
-ROWS = 6
+ROWS = 8
 
 
 def overwrite(path, data):

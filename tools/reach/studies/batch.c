@@ -239,6 +239,9 @@ static reach_status choose_columns(batch *b, reach_error *error) {
     for (size_t column = 0; column < table_columns(t); column++)
         if (!is_result(t, column))
             b->kept[b->kept_count++] = column;
+    if (b->kept_count + json_object_size(b->columns) > MAX_COLUMNS)
+        return DATA_ERROR(error, "%s: with the results, it would be past the limit of %d columns",
+                          t->path, MAX_COLUMNS);
     const char *name;
     const json_t *usual;
     json_object_foreach(b->columns, name, usual) {

@@ -88,7 +88,7 @@ static reach_status match_columns(const comparison *c, const table *old, size_t 
 }
 
 static reach_status find_loss(const comparison *c, const table *old, json_t *index) {
-    size_t sources[MAX_COLUMNS];
+    size_t sources[MAX_COLUMNS] = {0};
     if (old->header.place > 1)
         return DATA_ERROR(c->loss, "%s: it has rows above its header", old->path);
     TRY(match_columns(c, old, sources));

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,8 +11,10 @@
 
 digest digest_of(const void *bytes, size_t size) {
     const XXH128_hash_t hash = XXH3_128bits(bytes, size);
-    digest d;
-    snprintf(d.text, sizeof d.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    digest d = {""};
+    for (int i = 0; i < 32; i++)
+        d.text[i] =
+            "0123456789abcdef"[(i < 16 ? hash.high64 : hash.low64) >> (60 - i % 16 * 4) & 15];
     return d;
 }
 

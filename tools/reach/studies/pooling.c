@@ -75,21 +75,20 @@ static reach_status note_origin(pooling *p, const score_file *f, digest contents
 static reach_status add_probabilities(pooling *p, const score_file *f, size_t row, int label,
                                       digest result, reach_error *error) {
     const table *t = &f->table;
+    double values[REACH_MAX_SCORES] = {0};
     size_t stated = 0;
     for (size_t i = 0; i < p->classes; i++) {
-        double value;
-        TRY(table_number(t, row, f->probabilities[i], &value, error));
-        if (value < 0 || value > 1)
+        TRY(table_number(t, row, f->probabilities[i], &values[i], error));
+        if (values[i] < 0 || values[i] > 1)
             return table_blame(t, row, f->probabilities[i], "is not from 0 to 1", error);
-        if (isnan(value))
-            continue;
-        stated += value > 0 && value < 1;
-        digest_add(&result, &value, sizeof value);
-        if (i == (size_t)label) {
-            p->all->loss += p->epsilon * (1 - value) - log(fmax(value, MIN_PROBABILITY));
-            p->all->loss_rows++;
-        }
+        stated += values[i] > 0 && values[i] < 1;
     }
+    if (!isnan(values[label])) {
+        p->all->loss +=
+            p->epsilon * (1 - values[label]) - log(fmax(values[label], MIN_PROBABILITY));
+        p->all->loss_rows++;
+    }
+    digest_add(&result, values, p->classes * sizeof *values);
     const char *earlier = NULL;
     if (stated && *table_text(t, row, f->video))
         TRY(note_origin(p, f, result, &earlier, error));

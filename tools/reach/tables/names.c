@@ -1,7 +1,7 @@
 #include "names.h"
 
 #include <stdbool.h>
-#include <stdio.h>
+#include <string.h>
 #include <utf8proc.h>
 
 enum { MAX_CHARACTERS = PATH_MAX / 4 - 1 }; /* each takes up to four bytes */
@@ -76,6 +76,6 @@ name_key key_of(const char *name, name_kind kind) {
             name = (const char *)text;
     }
     name_key key;
-    snprintf(key.text, sizeof key.text, "%s", name);
+    *(char *)mempcpy(key.text, name, strnlen(name, sizeof key.text - 1)) = '\0';
     return key;
 }

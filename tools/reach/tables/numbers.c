@@ -1,4 +1,5 @@
 /* Numbers as spreadsheets write them, in any country. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ static size_t separator_size(const char *text, char decimal_mark) {
     static const char *const separators[] = {
         ",", ".", " ", "'", "\u00a0", "\u2009", "\u202f", "\u2019",
     };
-    for (size_t i = 0; *text != decimal_mark && i < COUNT_OF(separators); i++)
+    for (size_t i = 0; *text && *text != decimal_mark && i < COUNT_OF(separators); i++)
         if (!strncmp(text, separators[i], strlen(separators[i])))
             return strlen(separators[i]);
     return 0;
@@ -91,8 +92,12 @@ static int evidence_in(const char *text) {
  * confirm that it is a decimal mark. */
 static char decimal_mark_of(int column, int whole_table, char separator) {
     const int decimal = DECIMAL_POINT | DECIMAL_COMMA;
-    if (column & decimal)
-        return (column & decimal) == decimal ? 0 : column & DECIMAL_POINT ? '.' : ',';
+    switch (column & decimal) {
+    case 0: break;
+    case DECIMAL_POINT: return '.';
+    case DECIMAL_COMMA: return ',';
+    default: return 0;
+    }
     if (column == (OPEN_COMMA | HUNDREDS) && separator == ',' && !(whole_table & DECIMAL_COMMA))
         return '.';
     const int usual = whole_table & decimal ? whole_table & decimal
@@ -118,10 +123,10 @@ reach_status table_number(const table *t, size_t row, size_t column, double *num
     static const char *const missing[] = {"", "NA", "N/A", "#N/A", "NaN", "null", "none", "-"};
     const char *text = table_text(t, row, column);
     *number = NAN;
-    for (size_t i = 0; i < COUNT_OF(missing); i++)
+    for (size_t i = 0; !isdigit((unsigned char)*text) && i < COUNT_OF(missing); i++)
         if (!strcasecmp(text, missing[i]))
             return REACH_OK;
-    const double point = read_as(text, '.'), comma = read_as(text, ',');
+    const double point = read_as(text, '.'), comma = strpbrk(text, ".,") ? read_as(text, ',') : NAN;
     if (isnan(point) && isnan(comma))
         return table_blame(t, row, column, "is not a number", error);
     if (isnan(point) || isnan(comma) || point == comma) {
