@@ -1,4 +1,6 @@
 sources += files(
-  'camera.c', 'chain.c', 'colour.c', 'feed.c', 'flash.c', 'labels.c', 'outline.c', 'people.c',
-  'pose.c', 'rays.c', 'regions.c', 'result.c', 'track.c', 'triangulate.c',
+  'camera.c', 'rays.c', 'result.c',
+  'keypoints/people.c', 'keypoints/triangulate.c',
+  'sleeves/chain.c', 'sleeves/colour.c', 'sleeves/feed.c', 'sleeves/flash.c', 'sleeves/labels.c',
+  'sleeves/outline.c', 'sleeves/pose.c', 'sleeves/regions.c', 'sleeves/track.c',
 )

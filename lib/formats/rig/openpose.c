@@ -9,7 +9,7 @@
 
 #include "formats/text.h"
 
-enum { MOST_JSON_BYTES = 4 << 20 };
+enum { MAX_JSON_BYTES = 4 << 20 };
 
 #define ARMS_RIGHT_FIRST "RShoulder", "RElbow", "RWrist", "LShoulder", "LElbow", "LWrist"
 #define LEGS_AND_FACE \
@@ -35,7 +35,7 @@ reach_status reach_find_skeleton(const char *name, const skeleton **found, size_
         if (reach_same_name(name, s->name)) {
             *found = s;
             for (*keypoint_count = 0;
-                 *keypoint_count < MOST_KEYPOINTS && s->keypoints[*keypoint_count];)
+                 *keypoint_count < MAX_KEYPOINTS && s->keypoints[*keypoint_count];)
                 ++*keypoint_count;
             return REACH_OK;
         }
@@ -100,7 +100,7 @@ void reach_free_files(const reach_context *context, numbered_files *files) {
 
 static double total_confidence(const person *p) {
     double total = 0;
-    for (size_t k = 0; k < MOST_KEYPOINTS; k++)
+    for (size_t k = 0; k < MAX_KEYPOINTS; k++)
         total += p->confidence[k];
     return total;
 }
@@ -141,9 +141,9 @@ static reach_status collect(const json_t *list, size_t keypoint_count, person *p
         for (size_t k = 1; k < *count; k++)
             if (total_confidence(&people[k]) < total_confidence(&people[weakest]))
                 weakest = k;
-        if (*count < MOST_PEOPLE && total_confidence(&p) > 0)
+        if (*count < MAX_PEOPLE && total_confidence(&p) > 0)
             people[(*count)++] = p;
-        else if (*count == MOST_PEOPLE && total_confidence(&p) > total_confidence(&people[weakest]))
+        else if (*count == MAX_PEOPLE && total_confidence(&p) > total_confidence(&people[weakest]))
             people[weakest] = p;
     }
     return REACH_OK;
@@ -152,7 +152,7 @@ static reach_status collect(const json_t *list, size_t keypoint_count, person *p
 static reach_status parse(const reach_context *context, mapping file, json_t **root,
                           reach_error *error) {
     span text;
-    if (file.size > MOST_JSON_BYTES)
+    if (file.size > MAX_JSON_BYTES)
         return FAIL(error, REACH_ERROR_DATA, "it is over the limit of 4 MB");
     TRY(reach_text_of(file, &text, error));
     char *copy = reach_copy_text(context, text.at, span_length(text));
@@ -170,7 +170,7 @@ static reach_status parse(const reach_context *context, mapping file, json_t **r
 }
 
 reach_status reach_read_people(const reach_context *context, const char *folder, const char *name,
-                               size_t keypoint_count, person people[MOST_PEOPLE], size_t *count,
+                               size_t keypoint_count, person people[MAX_PEOPLE], size_t *count,
                                reach_error *error) {
     char path[PATH_MAX + NAME_MAX + 1];
     snprintf(path, sizeof path, "%s/%s", folder, name);

@@ -5,11 +5,11 @@
 #include "formats/file.h"
 #include "reach/tracking.h"
 
-enum { MOST_KEYPOINTS = 26, MOST_PEOPLE = 16 };
+enum { MAX_KEYPOINTS = 26, MAX_PEOPLE = 16 };
 
 typedef struct skeleton {
     const char *name;
-    const char *keypoints[MOST_KEYPOINTS]; /* under Pose2Sim's names, up to the first NULL */
+    const char *keypoints[MAX_KEYPOINTS]; /* under Pose2Sim's names, up to the first NULL */
 } skeleton;
 
 reach_status reach_find_skeleton(const char *name, const skeleton **found, size_t *keypoint_count,
@@ -28,13 +28,13 @@ reach_status reach_list_keypoints(const reach_context *context, const char *fold
 void reach_free_files(const reach_context *context, numbered_files *files);
 
 typedef struct person {
-    reach_pixel keypoints[MOST_KEYPOINTS];
-    double confidence[MOST_KEYPOINTS]; /* 0 for one that was not found */
+    reach_pixel keypoints[MAX_KEYPOINTS];
+    double confidence[MAX_KEYPOINTS]; /* 0 for one that was not found */
 } person;
 
 /* Keeps the most confident people, if there are too many. */
 reach_status reach_read_people(const reach_context *context, const char *folder, const char *name,
-                               size_t keypoint_count, person people[MOST_PEOPLE], size_t *count,
+                               size_t keypoint_count, person people[MAX_PEOPLE], size_t *count,
                                reach_error *error);
 
 #endif

@@ -116,9 +116,9 @@ static reach_status read_pair(parser *p, size_t table, span table_name, int dept
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is limited */
 static reach_status read_value(parser *p, toml_entry *entry, int depth) {
-    if (depth > MOST_TOML_DEPTH)
+    if (depth > MAX_TOML_DEPTH)
         return FAIL(p->error, REACH_ERROR_DATA, "line %zu: values are nested more than %d deep",
-                    p->line, MOST_TOML_DEPTH);
+                    p->line, MAX_TOML_DEPTH);
     if (next_is(p, "\"'"))
         return read_string(p, &entry->text);
     if (!next_is(p, "[{"))
@@ -151,7 +151,7 @@ static reach_status read_pair(parser *p, size_t table, span table_name, int dept
 reach_status reach_toml_read(const reach_context *context, mapping file, toml *result,
                              reach_error *error) {
     *result = (toml){0};
-    if (file.size > MOST_TOML_BYTES)
+    if (file.size > MAX_TOML_BYTES)
         return FAIL(error, REACH_ERROR_DATA, "it is over the limit of 1 MB");
     parser p = {context, .line = 1, .result = result, .error = error};
     TRY(reach_text_of(file, &p.rest, error));

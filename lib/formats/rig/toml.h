@@ -5,7 +5,7 @@
 
 #include "formats/text.h"
 
-enum { MOST_TOML_BYTES = 1 << 20, MOST_TOML_DEPTH = 16 };
+enum { MAX_TOML_BYTES = 1 << 20, MAX_TOML_DEPTH = 16 };
 
 typedef struct toml_entry {
     size_t table; /* its entries share this number. An inline table has one of its own */

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 
 #include "base/watch.h"
-#include "tracking/people.h"
+#include "tracking/keypoints/people.h"
 #include "tracking/result.h"
 
-enum { BATCH = 32, MOST_TRACKS = 64 };
+enum { BATCH = 32, MAX_TRACKS = 64 };
 
 /* A body continues a track if it is within this far of it, in the mean over its keypoints. */
 static const double near_m = 0.3, speed_m_s = 1, farthest_m = 0.8;
 
 typedef struct frame_bodies {
-    body bodies[MOST_BODIES];
+    body bodies[MAX_BODIES];
     size_t count;
     reach_status status;
     reach_error error;
@@ -24,7 +24,7 @@ typedef struct placed_body {
 
 typedef struct track {
     size_t id, last_frame;
-    reach_point keypoints[MOST_KEYPOINTS]; /* where each was last seen */
+    reach_point keypoints[MAX_KEYPOINTS]; /* where each was last seen */
     double prominence;
 } track;
 
@@ -40,7 +40,7 @@ typedef struct triangulation {
     size_t done;
     camera_sightings *views; /* for each worker and camera */
     frame_bodies batch[BATCH];
-    track tracks[MOST_TRACKS];
+    track tracks[MAX_TRACKS];
     size_t track_count, next_id;
     LIST(placed_body) bodies;
 } triangulation;
@@ -55,7 +55,7 @@ static int find_number(const void *number, const void *file) {
 static reach_status check_inside(const reach_camera *camera, const person *p, const char *folder,
                                  reach_error *error) {
     size_t outside = 0, confident = 0;
-    for (size_t k = 0; k < MOST_KEYPOINTS; k++) {
+    for (size_t k = 0; k < MAX_KEYPOINTS; k++) {
         confident += p->confidence[k] > 0.5;
         outside += p->confidence[k] > 0.5 && (p->keypoints[k].x > 1.1 * (double)camera->width ||
                                               p->keypoints[k].y > 1.1 * (double)camera->height);
@@ -75,7 +75,7 @@ static reach_status read_view(const triangulation *s, size_t camera, size_t fram
         bsearch(&number, s->files[camera].items, s->files[camera].count, sizeof *file, find_number);
     const reach_camera *lens = &s->given->calibration->cameras[camera];
     const char *folder = s->given->folders[camera];
-    person people[MOST_PEOPLE];
+    person people[MAX_PEOPLE];
     view->count = 0;
     if (file)
         TRY(reach_read_people(s->context, folder, file->name, s->keypoint_count, people,
@@ -114,12 +114,12 @@ static double separation_m(const triangulation *s, const track *t, const body *b
 
 /* With no room left, it takes the place of the least prominent. */
 static track *new_track(triangulation *s) {
-    track *t = &s->tracks[s->track_count < MOST_TRACKS ? s->track_count : 0];
-    for (size_t i = 1; s->track_count == MOST_TRACKS && i < MOST_TRACKS; i++)
+    track *t = &s->tracks[s->track_count < MAX_TRACKS ? s->track_count : 0];
+    for (size_t i = 1; s->track_count == MAX_TRACKS && i < MAX_TRACKS; i++)
         t = s->tracks[i].prominence < t->prominence ? &s->tracks[i] : t;
-    s->track_count += s->track_count < MOST_TRACKS;
+    s->track_count += s->track_count < MAX_TRACKS;
     *t = (track){s->next_id++};
-    for (size_t k = 0; k < MOST_KEYPOINTS; k++)
+    for (size_t k = 0; k < MAX_KEYPOINTS; k++)
         t->keypoints[k] = UNSEEN;
     return t;
 }

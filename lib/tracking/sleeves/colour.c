@@ -4,9 +4,9 @@
 
 #include "base/context.h"
 #include "base/fit.h"
-#include "tracking/arm.h"
+#include "tracking/sleeves/arm.h"
 
-enum { BIN_WIDTH = 8, LEVELS = 256 / BIN_WIDTH, BINS = LEVELS * LEVELS * LEVELS, MOST_STEPS = 30 };
+enum { BIN_WIDTH = 8, LEVELS = 256 / BIN_WIDTH, BINS = LEVELS * LEVELS * LEVELS, MAX_STEPS = 30 };
 
 static const double threshold = 0.75; /* the paper's */
 /* The light changes, a part turns in it, and cameras move their black level. So a part's colours
@@ -130,7 +130,7 @@ static void regress(histogram *h, double weights[COLOUR_TERMS]) {
         if (h->inside[bin] + h->outside[bin] > 0)
             h->filled[count++] = (uint16_t)bin;
     double trial[COLOUR_TERMS] = {0}, step[COLOUR_TERMS] = {0}, least = INFINITY;
-    for (int i = 0; i < MOST_STEPS; i++) {
+    for (int i = 0; i < MAX_STEPS; i++) {
         least_squares problem;
         const double loss = linearise(h, count, trial, &problem);
         const bool better = loss < least, settled = better && loss > 0.995 * least;

@@ -1,4 +1,4 @@
-#include "tracking/regions.h"
+#include "tracking/sleeves/regions.h"
 
 #include <string.h>
 

@@ -5,21 +5,21 @@
 #include "formats/rig/openpose.h"
 #include "tracking/camera.h"
 
-enum { MOST_BODIES = 8, MOST_MATCHES = 256 };
+enum { MAX_BODIES = 8, MAX_MATCHES = 256 };
 
 /* A person in one view. */
 typedef struct sighting {
-    ray rays[MOST_KEYPOINTS];
+    ray rays[MAX_KEYPOINTS];
     double size; /* the spread of the keypoints, as a part of the picture's diagonal */
 } sighting;
 
 typedef struct camera_sightings {
-    sighting people[MOST_PEOPLE];
+    sighting people[MAX_PEOPLE];
     size_t count;
 } camera_sightings;
 
 typedef struct body {
-    reach_point keypoints[MOST_KEYPOINTS];
+    reach_point keypoints[MAX_KEYPOINTS];
     uint32_t views;
     double prominence; /* confidence times size, summed over the views */
 } body;
@@ -28,6 +28,6 @@ sighting reach_sighting_of(const reach_camera *camera, const person *p, size_t k
 
 /* Returns the number of people whom at least two cameras agree on. */
 size_t reach_match_people(const camera_sightings *views, size_t view_count, size_t keypoint_count,
-                          body bodies[MOST_BODIES]);
+                          body bodies[MAX_BODIES]);
 
 #endif

@@ -2,18 +2,18 @@
 #include "base/fit.h"
 #include "base/watch.h"
 #include "kernels/kernels.h"
-#include "tracking/arm.h"
-#include "tracking/feed.h"
+#include "tracking/sleeves/arm.h"
+#include "tracking/sleeves/feed.h"
 
 /* A batch has at most this many pixels at the working size. */
-enum { BATCH_PIXELS = 1 << 23, MOST_BATCH = 32, LEARNING_FRAMES = 8 };
+enum { BATCH_PIXELS = 1 << 23, MAX_BATCH = 32, LEARNING_FRAMES = 8 };
 
 /* Pictures are shrunk until the forearm is no thicker, so every threshold holds at any size. */
 static const double working_radius_px = 6;
 
 typedef struct camera_state {
     uint8_t *pixels; /* a picture for each frame of the batch */
-    size_t frames[MOST_BATCH];
+    size_t frames[MAX_BATCH];
     reach_status status;
     reach_error error;
 } camera_state;
@@ -31,7 +31,7 @@ typedef struct tracker {
     camera_state cameras[REACH_MAX_CAMERAS];
     range now;     /* the batch's frames */
     size_t stride; /* between the frames that are searched */
-    arm_fit fits[MOST_BATCH];
+    arm_fit fits[MAX_BATCH];
     /* For each worker. */
     uint8_t *maps;
     pixel_run *runs;
@@ -93,11 +93,11 @@ static reach_status set_up(tracker *t, reach_error *error) {
         t->all_pixels += width * height;
         t->run_room = max_size(t->run_room, width * height / 8);
     }
-    t->batch = min_size(divide_up(BATCH_PIXELS, t->all_pixels), MOST_BATCH);
+    t->batch = min_size(divide_up(BATCH_PIXELS, t->all_pixels), MAX_BATCH);
     const size_t workers = min_size(t->context->threads, t->batch);
     t->maps = reach_allocate(t->context, workers, t->all_pixels);
     t->runs = reach_allocate(t->context, workers * t->run_room, sizeof *t->runs);
-    t->edges = reach_allocate(t->context, workers * t->count, sizeof(edge[MOST_EDGES_A_VIEW]));
+    t->edges = reach_allocate(t->context, workers * t->count, sizeof(edge[MAX_EDGES_A_VIEW]));
     bool ready = t->maps && t->runs && t->edges;
     for (size_t i = 0; ready && i < t->count; i++) {
         const reach_camera *camera = &t->viewpoints[i].camera;
@@ -197,7 +197,7 @@ static void find_arm(const void *job, size_t task, size_t worker) {
         chains[i] = reach_find_chain(p, &t->shape, t->runs + worker * t->run_room, t->run_room);
     }
     t->fits[slot] = reach_find_pose(pictures, chains, t->count, &t->shape,
-                                    t->edges + worker * t->count * MOST_EDGES_A_VIEW);
+                                    t->edges + worker * t->count * MAX_EDGES_A_VIEW);
     for (size_t i = 0; t->result->views && i < t->count; i++)
         t->result->views[(t->now.first + slot) * t->count + i] = view_of(t, i, slot, &chains[i]);
 }
@@ -258,7 +258,7 @@ static reach_status follow(tracker *t, reach_error *error) {
             break;
         if (!t->shape.measured)
             measure_shape(t);
-        find_arms(t, MOST_BATCH);
+        find_arms(t, MAX_BATCH);
         TRY(reach_watch_status(t->context, error));
         for (size_t slot = 0; slot < t->now.count; slot++) {
             for (size_t k = 0; k < REACH_JOINTS; k++)

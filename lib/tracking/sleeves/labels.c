@@ -1,12 +1,12 @@
 /* What the labels tell before any frame is read. They are taken one view at a time, as far as can
  * be, because cameras that started apart were labelled at different moments. */
 #include "base/fit.h"
-#include "tracking/arm.h"
 #include "tracking/result.h"
+#include "tracking/sleeves/arm.h"
 
 static const char *const part_names[REACH_PARTS] = {"upper arm (red)", "forearm (green)",
                                                     "hand (blue)"};
-enum { LEAST_PIXELS = 6 };
+enum { MIN_PIXELS = 6 };
 
 /* A painting program's own red, green and blue will do, on any grey. */
 static uint8_t part_of(const uint8_t *rgb) {
@@ -36,7 +36,7 @@ static void measure_labels(const reach_image *labels, region parts[REACH_PARTS])
                 reach_add_run(&sums[part_of(row + 3 * x) - 1], y, x, x + 1);
     }
     for (size_t k = 0; k < REACH_PARTS; k++)
-        parts[k] = sums[k].count >= LEAST_PIXELS ? reach_region_of(&sums[k]) : (region){0};
+        parts[k] = sums[k].count >= MIN_PIXELS ? reach_region_of(&sums[k]) : (region){0};
 }
 
 typedef region labelled_parts[REACH_MAX_CAMERAS][REACH_PARTS];

@@ -1,6 +1,6 @@
-#include "tracking/people.h"
+#include "tracking/keypoints/people.h"
 
-enum { NOBODY = 0xff, LEAST_KEYPOINTS = 3 };
+enum { NOBODY = 0xff, MIN_KEYPOINTS = 3 };
 
 static const double least_confidence = 0.3;
 /* How far a keypoint may be off, as a part of the picture's diagonal: 26 pixels at 1080p. */
@@ -44,12 +44,12 @@ static double agreement(const scene *s, const sighting *seen, const reach_point 
         agreeing += part > 0;
         total += r->weight * part;
     }
-    return agreeing >= LEAST_KEYPOINTS && 2 * agreeing >= shared ? total : 0;
+    return agreeing >= MIN_KEYPOINTS && 2 * agreeing >= shared ? total : 0;
 }
 
 /* Takes two sightings for one person, and finds that person in every view. */
 static match grow(const scene *s, const sighting *a, const sighting *b) {
-    reach_point keypoints[MOST_KEYPOINTS];
+    reach_point keypoints[MAX_KEYPOINTS];
     for (size_t k = 0; k < s->keypoint_count; k++)
         keypoints[k] = reach_intersect((ray[]){a->rays[k], b->rays[k]}, 3);
     match m = {0};
@@ -68,10 +68,10 @@ static match grow(const scene *s, const sighting *a, const sighting *b) {
     return m;
 }
 
-static size_t list_matches(const scene *s, match matches[MOST_MATCHES]) {
+static size_t list_matches(const scene *s, match matches[MAX_MATCHES]) {
     size_t count = 0;
-    for (size_t a = 0; a < s->view_count * MOST_PEOPLE; a++) {
-        const size_t view = a / MOST_PEOPLE, who = a % MOST_PEOPLE;
+    for (size_t a = 0; a < s->view_count * MAX_PEOPLE; a++) {
+        const size_t view = a / MAX_PEOPLE, who = a % MAX_PEOPLE;
         for (size_t other = 0; other < view && who < s->views[view].count; other++)
             for (size_t i = 0; i < s->views[other].count; i++) {
                 size_t known = 0, weakest = 0;
@@ -82,9 +82,9 @@ static size_t list_matches(const scene *s, match matches[MOST_MATCHES]) {
                 if (known < count)
                     continue;
                 const match m = grow(s, &s->views[view].people[who], &s->views[other].people[i]);
-                if (count < MOST_MATCHES && m.support > 0)
+                if (count < MAX_MATCHES && m.support > 0)
                     matches[count++] = m;
-                else if (count == MOST_MATCHES && m.support > matches[weakest].support)
+                else if (count == MAX_MATCHES && m.support > matches[weakest].support)
                     matches[weakest] = m;
             }
     }
@@ -110,12 +110,12 @@ static body body_of(const scene *s, const match *m) {
 }
 
 size_t reach_match_people(const camera_sightings *views, size_t view_count, size_t keypoint_count,
-                          body bodies[MOST_BODIES]) {
+                          body bodies[MAX_BODIES]) {
     const scene s = {views, view_count, keypoint_count};
-    match matches[MOST_MATCHES];
+    match matches[MAX_MATCHES];
     const size_t count = list_matches(&s, matches);
     size_t found = 0;
-    while (count && found < MOST_BODIES) {
+    while (count && found < MAX_BODIES) {
         match best = matches[0];
         for (size_t i = 1; i < count; i++)
             best = matches[i].support > best.support ? matches[i] : best;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/image.h"
-#include "tracking/feed.h"
+#include "tracking/sleeves/feed.h"
 
-enum { MOST_PIXELS = 480 * 270, TILE = 16, MOST_FRAMES = 4000, QUIET_FRAMES = 3 };
-enum { LEAST_JUMP = 45, LEAST_PIXELS = 2, NEAR = 3 };
+enum { MAX_PIXELS = 480 * 270, TILE = 16, MAX_FRAMES = 4000, QUIET_FRAMES = 3 };
+enum { MIN_JUMP = 45, MIN_PIXELS = 2, NEAR = 3 };
 static const double search_s = 15, longest_flash_s = 2;
 
 /* Pixels of a tile that became much redder in a frame, and much less red. */
@@ -42,7 +42,7 @@ static void note_changes(watch *w) {
     const uint8_t *rgb = w->image.pixels;
     for (size_t i = 0; i < count; i++, rgb += 3) {
         now[i] = (int16_t)(rgb[0] - (rgb[1] > rgb[2] ? rgb[1] : rgb[2]));
-        if (abs(now[i] - before[i]) < LEAST_JUMP || (now[i] < LEAST_JUMP && before[i] < LEAST_JUMP))
+        if (abs(now[i] - before[i]) < MIN_JUMP || (now[i] < MIN_JUMP && before[i] < MIN_JUMP))
             continue;
         const size_t x = i % width, y = i / width;
         changes *tile = &tiles[y / TILE * w->columns + x / TILE];
@@ -50,7 +50,7 @@ static void note_changes(watch *w) {
             tile->off++;
         } else {
             tile->on++;
-            tile->fresh += now[i] - reddest_near(w, before, x, y) >= LEAST_JUMP;
+            tile->fresh += now[i] - reddest_near(w, before, x, y) >= MIN_JUMP;
         }
     }
 }
@@ -76,7 +76,7 @@ static changes changes_near(const watch *w, size_t tile, ptrdiff_t first, size_t
 static bool is_flash(const watch *w, size_t frame, size_t tile) {
     const size_t tiles = w->rows * w->columns;
     const ptrdiff_t start = (ptrdiff_t)frame;
-    if (w->tiles[frame * tiles + tile].fresh < LEAST_PIXELS)
+    if (w->tiles[frame * tiles + tile].fresh < MIN_PIXELS)
         return false;
     const size_t lit = changes_near(w, tile, start, frame + 2).on;
     for (size_t end = frame + 1; end < w->frames; end++) {
@@ -113,11 +113,11 @@ reach_status reach_find_flash(reach_context *context, reach_source *source, doub
                               reach_error *error) {
     *time_s = NAN;
     TRY(check_image_size(source->width, source->height, error));
-    const double scale = fmin(sqrt(MOST_PIXELS / (double)(source->width * source->height)), 1);
+    const double scale = fmin(sqrt(MAX_PIXELS / (double)(source->width * source->height)), 1);
     const size_t width = (size_t)ceil(scale * (double)source->width),
                  height = (size_t)ceil(scale * (double)source->height);
     size_t frames = 0;
-    while (frames < min_size(source->frame_count, MOST_FRAMES) &&
+    while (frames < min_size(source->frame_count, MAX_FRAMES) &&
            source->times_s[frames] - source->times_s[0] < search_s)
         frames++;
     watch w = {{reach_allocate(context, width * height, 3), width, height, 0},

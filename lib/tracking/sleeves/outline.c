@@ -3,10 +3,10 @@
 #include <complex.h>
 
 #include "base/fit.h"
-#include "tracking/arm.h"
+#include "tracking/sleeves/arm.h"
 
 enum { SIDE_STATIONS = 6, END_EDGES = 5, BALL_EDGES = 16, INSIDE_SAMPLES = 5 };
-_Static_assert(2 * (2 * SIDE_STATIONS + 2 * END_EDGES) + BALL_EDGES <= MOST_EDGES_A_VIEW, "");
+_Static_assert(2 * (2 * SIDE_STATIONS + 2 * END_EDGES) + BALL_EDGES <= MAX_EDGES_A_VIEW, "");
 
 /* The unknowns are joint 0, radius 0, joint 1 and so on, so that those of a part lie together. */
 enum { STRIDE = 4, PART_UNKNOWNS = STRIDE + 3, UNKNOWNS = STRIDE * REACH_PARTS + 3 };

@@ -2,10 +2,10 @@
  * of Allin et al. (2010). The paper compares the centres of neighbouring parts with those that were
  * labelled. Here their ends must meet, which holds in every pose. Costs are negative log
  * likelihoods. */
-#include "tracking/arm.h"
+#include "tracking/sleeves/arm.h"
 
 /* Each region can be a part either way round, and the last state is that the part is hidden. */
-enum { MOST_REGIONS = 8, HIDDEN = 2 * MOST_REGIONS, STATES };
+enum { MAX_REGIONS = 8, HIDDEN = 2 * MAX_REGIONS, STATES };
 
 static const double hidden_cost = 5;
 static const double least_area = 0.2; /* of the forearm's section: the paper's 15 pixels */
@@ -14,8 +14,8 @@ typedef struct candidates {
     const arm_shape *shape;
     double scale; /* pixels a metre */
     size_t count[REACH_PARTS];
-    region regions[REACH_PARTS][MOST_REGIONS];
-    double costs[REACH_PARTS][MOST_REGIONS];
+    region regions[REACH_PARTS][MAX_REGIONS];
+    double costs[REACH_PARTS][MAX_REGIONS];
 } candidates;
 
 static double square(double x) {
@@ -36,11 +36,11 @@ static void consider(void *user, size_t part, const region *r) {
     candidates *c = user;
     const double cost = shape_cost(c, part, r);
     size_t slot = c->count[part];
-    if (slot < MOST_REGIONS) {
+    if (slot < MAX_REGIONS) {
         c->count[part]++;
     } else {
         slot = 0;
-        for (size_t i = 1; i < MOST_REGIONS; i++)
+        for (size_t i = 1; i < MAX_REGIONS; i++)
             slot = c->costs[part][i] > c->costs[part][slot] ? i : slot;
         if (c->costs[part][slot] <= cost)
             return;

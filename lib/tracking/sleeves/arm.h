@@ -7,7 +7,7 @@
 
 #include "base/image.h"
 #include "kernels/colour.h"
-#include "tracking/regions.h"
+#include "tracking/sleeves/regions.h"
 
 #define SHOULDER_TRAVEL_M 0.25 /* that a seated person makes with ease */
 
@@ -63,7 +63,7 @@ arm_chain reach_find_chain(const picture *p, const arm_shape *shape, pixel_run *
 
 /* outline.c */
 
-enum { MOST_EDGES_A_VIEW = 64 };
+enum { MAX_EDGES_A_VIEW = 64 };
 
 /* Where a part's outline was seen: direction . (the point `along` its axis) + radius = offset_m. */
 typedef struct edge {

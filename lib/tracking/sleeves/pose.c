@@ -1,8 +1,8 @@
 /* From each view's arm to one in 3D. The paper's triangulation gives the first pose to fit. If that
  * fit is not clear, the poses that pairs of views give are tried too. */
-#include "tracking/arm.h"
+#include "tracking/sleeves/arm.h"
 
-enum { BEST_VIEWS = 6, MOST_STARTS = 1 + BEST_VIEWS * (BEST_VIEWS - 1) / 2, MOST_FITS = 5 };
+enum { BEST_VIEWS = 6, MAX_STARTS = 1 + BEST_VIEWS * (BEST_VIEWS - 1) / 2, MAX_FITS = 5 };
 
 static const double tolerance_radii = 1.5, most_stretch = 0.2;
 
@@ -105,13 +105,13 @@ arm_fit reach_find_pose(const picture *pictures, const arm_chain *chains, size_t
     try_start(pictures, count, shape, complete(shape, found), edges, &best);
 
     if (!is_clear(&best, shape, count)) {
-        arm_pose starts[MOST_STARTS];
-        double coverage[MOST_STARTS];
+        arm_pose starts[MAX_STARTS];
+        double coverage[MAX_STARTS];
         const size_t pairs = list_pairs(rays, best_views(chains, count), shape, starts);
         for (size_t i = 0; i < pairs; i++)
             coverage[i] =
                 reach_coverage(pictures, count, &starts[i]) * place_weight(&starts[i], shape);
-        for (size_t fits = 1; fits < MOST_FITS && fits <= pairs && !is_clear(&best, shape, count);
+        for (size_t fits = 1; fits < MAX_FITS && fits <= pairs && !is_clear(&best, shape, count);
              fits++) {
             size_t next = 0;
             for (size_t i = 1; i < pairs; i++)

@@ -1,4 +1,4 @@
-#include "tracking/feed.h"
+#include "tracking/sleeves/feed.h"
 
 #include "base/fit.h"
 
