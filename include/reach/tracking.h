@@ -71,6 +71,23 @@ typedef struct reach_view {
     bool used;
 } reach_view;
 
+/* How sure the caller is that input i is from camera i. Another order is taken if the views agree
+ * better in it: by far, if the pairing is known. */
+typedef enum reach_pairing {
+    REACH_PAIRING_KNOWN,
+    REACH_PAIRING_LIKELY,
+    REACH_PAIRING_UNKNOWN, /* it is an error if no order stands out */
+} reach_pairing;
+
+/* What became of one camera of the calibration. */
+typedef struct reach_camera_report {
+    size_t input;   /* the index of the source or folder that it made; SIZE_MAX if none */
+    double start_s; /* as it was given, plus any shift that the movement showed */
+    /* The median distance from the joints that it saw to the result's. NaN if it saw none. */
+    double reprojection_px;
+    size_t swapped_frames; /* in which its left and right arms were swapped back */
+} reach_camera_report;
+
 typedef struct reach_reconstruction {
     reach_trc trc;
     size_t lost_frames; /* in which no arm is whole */
@@ -81,6 +98,8 @@ typedef struct reach_reconstruction {
     double lean_deg;
     reach_up likely_up;
     reach_view *views; /* [frame][camera], if they were asked for */
+    reach_camera_report cameras[REACH_MAX_CAMERAS];
+    bool shifted; /* a camera did not start when it was said to */
 } reach_reconstruction;
 
 REACH_API void reach_reconstruction_free(reach_context *context, reach_reconstruction *result);
@@ -88,7 +107,7 @@ REACH_API void reach_reconstruction_free(reach_context *context, reach_reconstru
 /* Zero is the default of every field but the first four. Arrays have an item for each camera. */
 typedef struct reach_trial {
     const reach_calibration *calibration;
-    reach_source *const *sources; /* unread; they are used up */
+    reach_source *const *sources; /* unread; they are used up. NULL for a spare camera */
     /* The arm in each source's first frame: red upper arm, green forearm, blue hand. */
     const reach_image *labels;
     reach_side side;
@@ -98,10 +117,13 @@ typedef struct reach_trial {
      * another context, which has no progress callback. */
     bool parallel_sources;
     bool keep_views;
+    reach_pairing pairing;
 } reach_trial;
 
 /* Gives four markers, at the rate of the slowest camera. Time counts from the start of the last
- * camera to start, and runs for as long as two cameras do. The caller frees the result. */
+ * camera to start, and runs for as long as two cameras do. The order of the cameras and their
+ * starts are corrected from what they show of the arm, for which the sources are rewound. It fails
+ * if the views still disagree. The caller frees the result. */
 REACH_API reach_status reach_track(reach_context *context, const reach_trial *trial,
                                    reach_reconstruction *result, reach_error *error);
 
@@ -110,19 +132,23 @@ REACH_API reach_status reach_track(reach_context *context, const reach_trial *tr
 REACH_API reach_status reach_find_flash(reach_context *context, reach_source *source,
                                         double *time_s, reach_error *error);
 
-/* Zero is the default of the last two fields. Arrays have an item for each camera. */
+/* Zero is the default of the last three fields. Arrays have an item for each camera. */
 typedef struct reach_keypoints {
     const reach_calibration *calibration;
-    /* Of OpenPose's JSON: a file a frame, whose number is the last one in its name. */
+    /* Of OpenPose's JSON: a file a frame, whose number is the last one in its name. NULL for a
+     * spare camera. */
     const char *const *folders;
-    const char *skeleton; /* "body25", "body25b", "coco", "coco17" or "halpe26" */
+    /* "blazepose", "body25", "body25b", "coco", "coco17", "coco133" or "halpe26" */
+    const char *skeleton;
     double rate_hz;
     reach_up up;
     const double *starts_s; /* when each camera's frame 0 was taken, on any one clock */
+    reach_pairing pairing;
 } reach_keypoints;
 
 /* Gives a marker for each keypoint of one person: the one whom the cameras see most and largest.
- * The caller frees the result. */
+ * The order of the cameras, their starts and swaps of left and right are corrected from the
+ * keypoints, and it fails if the views still disagree. The caller frees the result. */
 REACH_API reach_status reach_triangulate(reach_context *context, const reach_keypoints *keypoints,
                                          reach_reconstruction *result, reach_error *error);
 

@@ -32,7 +32,7 @@ static reach_pixel undistort(const reach_camera *camera, reach_pixel bent) {
     reach_pixel p = bent;
     for (int step = 0; step < 20; step++) {
         const reach_pixel here = distort(camera, p), miss = pixel_minus(bent, here);
-        if (pixel_norm(miss) < 1e-9)
+        if (miss.x * miss.x + miss.y * miss.y < 1e-18)
             return p;
         const reach_pixel dx = pixel_minus(distort(camera, (reach_pixel){p.x + h, p.y}), here),
                           dy = pixel_minus(distort(camera, (reach_pixel){p.x, p.y + h}), here);
@@ -55,18 +55,23 @@ reach_point reach_camera_position(const reach_camera *camera) {
     return turn_to_world(camera, times(-1, camera->translation_m));
 }
 
-ray reach_camera_ray(const reach_camera *camera, reach_pixel pixel, double weight,
-                     double tolerance_px) {
-    if (!(weight > 0) || isnan(pixel.x))
-        return (ray){0};
+reach_point reach_camera_direction(const reach_camera *camera, reach_pixel pixel) {
     const reach_pixel p =
         undistort(camera, (reach_pixel){(pixel.x - camera->centre.x) / camera->focal.x,
                                         (pixel.y - camera->centre.y) / camera->focal.y});
-    if (isnan(p.x))
+    return unit(turn_to_world(camera, (reach_point){p.x, p.y, 1}));
+}
+
+ray reach_camera_ray(const reach_camera *camera, reach_pixel pixel, double weight,
+                     double tolerance_px) {
+    const reach_point direction =
+        weight > 0 && !isnan(pixel.x) ? reach_camera_direction(camera, pixel) : UNSEEN;
+    if (!is_seen(direction))
         return (ray){0};
-    return (ray){reach_camera_position(camera),
-                 unit(turn_to_world(camera, (reach_point){p.x, p.y, 1})), weight,
-                 tolerance_px / camera->focal.x};
+    return (ray){.origin = reach_camera_position(camera),
+                 .direction = direction,
+                 .weight = weight,
+                 .tolerance = tolerance_px / camera->focal.x};
 }
 
 reach_camera reach_camera_resized(const reach_camera *camera, size_t width, size_t height) {
@@ -79,4 +84,24 @@ reach_camera reach_camera_resized(const reach_camera *camera, size_t width, size
     resized.centre =
         (reach_pixel){(camera->centre.x + 0.5) * x - 0.5, (camera->centre.y + 0.5) * y - 0.5};
     return resized;
+}
+
+/* Encoders pad the right and the bottom to whole blocks: 1080 rows become 1088. */
+static bool is_near(size_t a, size_t b) {
+    const size_t small = min_size(a, b), large = max_size(a, b);
+    return 100 * (large - small) <= large || large == round_up(small, 8) ||
+           large == round_up(small, 16);
+}
+
+bool reach_camera_is_near_size(const reach_camera *camera, size_t width, size_t height) {
+    return is_near(camera->width, width) && is_near(camera->height, height);
+}
+
+reach_camera reach_camera_for_picture(const reach_camera *camera, size_t width, size_t height) {
+    if (!reach_camera_is_near_size(camera, width, height))
+        return reach_camera_resized(camera, width, height);
+    reach_camera cropped = *camera;
+    cropped.width = width;
+    cropped.height = height;
+    return cropped;
 }

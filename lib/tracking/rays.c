@@ -62,14 +62,20 @@ reach_point reach_intersect_robustly(const ray *rays, size_t count, uint32_t *us
         all |= (uint32_t)(rays[i].weight > 0) << i;
     consensus best =
         better_of((consensus){0}, consensus_on(rays, count, reach_intersect(rays, all), 1));
-    for (uint32_t a = all; a && best.rays != all; a &= a - 1)
-        for (uint32_t b = a & (a - 1); b; b &= b - 1) {
+    const size_t present = (size_t)__builtin_popcount(all);
+    size_t first = 0;
+    for (uint32_t a = all; a && best.rays != all; a &= a - 1, first++) {
+        size_t second = first + 1;
+        for (uint32_t b = a & (a - 1); b; b &= b - 1, second++) {
+            if (!is_seed_pair(first, second, present))
+                continue;
             const reach_point rough = solve(rays, (a & -a) | (b & -b), NULL);
             /* Rays that narrowly miss this point may agree on one that they give together. */
             const uint32_t near = consensus_on(rays, count, rough, ROUGH).rays;
             best = better_of(best, consensus_on(rays, count, rough, 1));
             best = better_of(best, consensus_on(rays, count, solve(rays, near, &rough), 1));
         }
+    }
     *used = best.rays;
     return reach_intersect(rays, best.rays);
 }

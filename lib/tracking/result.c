@@ -5,25 +5,26 @@
 /* From a small child's to the tallest adult's, with room for error. */
 static const double shortest_m = 0.1, longest_m = 0.5;
 
-reach_status reach_check_rig(const reach_calibration *rig, reach_up up, const double *starts_s,
+reach_status reach_check_rig(const reach_calibration *calibration, reach_up up,
                              reach_error *error) {
-    if (!rig || rig->count > REACH_MAX_CAMERAS || (unsigned)up > REACH_UP_MINUS_X)
+    if (!calibration || calibration->count > REACH_MAX_CAMERAS || (unsigned)up > REACH_UP_MINUS_X)
         return FAIL(error, REACH_ERROR_ARGUMENT, "a calibration and an axis for up are needed");
-    if (rig->count < 2)
-        return FAIL(error, REACH_ERROR_DATA, "3D takes at least two cameras");
-    for (size_t i = 0; starts_s && i < rig->count; i++)
-        if (!isfinite(starts_s[i]))
-            return FAIL(error, REACH_ERROR_ARGUMENT, "the start of %s is not a number",
-                        rig->cameras[i].name);
     return REACH_OK;
 }
 
-void reach_find_leads(const double *starts_s, size_t count, double *leads_s) {
-    double last_s = -INFINITY;
-    for (size_t i = 0; starts_s && i < count; i++)
-        last_s = fmax(last_s, starts_s[i]);
-    for (size_t i = 0; i < count; i++)
-        leads_s[i] = starts_s ? last_s - starts_s[i] : 0;
+size_t reach_list_distances(const reach_trc *trc, size_t from, size_t to, double *distances) {
+    size_t count = 0;
+    for (size_t frame = 0; frame < trc->frame_count; frame++) {
+        const double length = distance(*trc_point(trc, frame, from), *trc_point(trc, frame, to));
+        if (!isnan(length))
+            distances[count++] = length;
+    }
+    return count;
+}
+
+/* NULL unless the length is too large to be in metres. */
+static const char *unit_of(double upper_arm) {
+    return upper_arm > 100 ? "millimetres" : upper_arm > 10 ? "centimetres" : NULL;
 }
 
 reach_status reach_check_lengths(double upper_arm_m, double forearm_m, double slack,
@@ -31,13 +32,14 @@ reach_status reach_check_lengths(double upper_arm_m, double forearm_m, double sl
     if (fmin(upper_arm_m, forearm_m) * slack >= shortest_m &&
         fmax(upper_arm_m, forearm_m) <= longest_m * slack)
         return REACH_OK;
-    return FAIL(error, REACH_ERROR_DATA,
+    const char *other = unit_of(upper_arm_m);
+    return FAIL(error, other ? REACH_ERROR_UNSTATED : REACH_ERROR_DATA,
                 "the calibration gives an arm of impossible length: %.3g m to the elbow and %.3g m "
-                "on to the wrist; are its translations in %s?",
+                "on to the wrist; %s%s",
                 upper_arm_m, forearm_m,
-                upper_arm_m > 100  ? "millimetres"
-                : upper_arm_m > 10 ? "centimetres"
-                                   : "metres");
+                other ? "its translations seem to be in "
+                      : "its scale is wrong, or else the order of the cameras",
+                other ? other : "");
 }
 
 /* Each is a rotation, so that a left arm stays a left arm. */
@@ -50,12 +52,8 @@ static reach_point upright(reach_point p, reach_up up) {
 static double median_length(const reach_arm *arms, size_t count, size_t part, double *scratch) {
     size_t found = 0;
     for (const reach_arm *arm = arms; arm < arms + count; arm++)
-        for (size_t frame = 0; frame < arm->trc->frame_count; frame++) {
-            const double length_m = distance(*trc_point(arm->trc, frame, arm->markers[part]),
-                                             *trc_point(arm->trc, frame, arm->markers[part + 1]));
-            if (!isnan(length_m))
-                scratch[found++] = length_m;
-        }
+        found += reach_list_distances(arm->trc, arm->markers[part], arm->markers[part + 1],
+                                      scratch + found);
     return reach_median(scratch, found);
 }
 
@@ -66,8 +64,8 @@ static bool is_whole(const reach_arm *arm, size_t frame) {
     return whole;
 }
 
-reach_status reach_finish_result(const reach_context *context, reach_point trunk, reach_up up,
-                                 reach_reconstruction *result, reach_error *error) {
+reach_status reach_measure_result(const reach_context *context, reach_reconstruction *result,
+                                  reach_error *error) {
     const reach_trc *trc = &result->trc;
     reach_arm arms[2];
     size_t count = reach_arm_find(trc, REACH_SIDE_LEFT, &arms[0], NULL) == REACH_OK;
@@ -76,9 +74,7 @@ reach_status reach_finish_result(const reach_context *context, reach_point trunk
         result->lost_frames +=
             !(count && (is_whole(&arms[0], frame) || is_whole(&arms[count - 1], frame)));
     if (result->lost_frames == trc->frame_count)
-        return FAIL(error, REACH_ERROR_DATA,
-                    "two cameras agree on an arm in no frame; check the calibration, which camera "
-                    "is which, and that they are in step");
+        return REACH_OK;
 
     double *scratch = reach_allocate(context, count * trc->frame_count, sizeof *scratch);
     if (!scratch)
@@ -86,6 +82,18 @@ reach_status reach_finish_result(const reach_context *context, reach_point trunk
     result->upper_arm_m = median_length(arms, count, REACH_UPPER_ARM, scratch);
     result->forearm_m = median_length(arms, count, REACH_FOREARM, scratch);
     reach_free(context, scratch);
+    return unit_of(result->upper_arm_m)
+               ? reach_check_lengths(result->upper_arm_m, result->forearm_m, 1, error)
+               : REACH_OK;
+}
+
+reach_status reach_finish_result(reach_point trunk, reach_up up, reach_reconstruction *result,
+                                 reach_error *error) {
+    const reach_trc *trc = &result->trc;
+    if (result->lost_frames == trc->frame_count)
+        return FAIL(error, REACH_ERROR_DATA,
+                    "two cameras agree on an arm in no frame; check the calibration, the order of "
+                    "the cameras, and that two of them show the whole arm");
     TRY(reach_check_lengths(result->upper_arm_m, result->forearm_m, 1, error));
 
     result->lean_deg = degrees_between(upright(trunk, up), (reach_point){0, 1, 0});

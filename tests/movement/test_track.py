@@ -1,6 +1,7 @@
 """`reach track` on rendered trials, against the joints that were rendered."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -41,6 +42,17 @@ class Trials(Tracking):
             report = self.check("apart", side, *options)
             found_s = np.array([camera["start_s"] for camera in report["cameras"]])
             np.testing.assert_allclose(found_s - found_s.min(), starts_s, atol=1e-3)
+
+    def test_the_movement_shows_when_the_cameras_started(self):
+        early = np.array([0, 7, 3, 0])
+        side, _ = make_trial("late", 3, seconds=2, count=4, early=list(early))
+        for options in ([], ["--offsets", "0,-0.1,-0.1,0"]):
+            report, found = self.track("late", side, *options)
+            self.assertEqual(report["aligned_by"], "movement")
+            starts_s = [camera["start_s"] for camera in report["cameras"]]
+            np.testing.assert_allclose(starts_s, -early / RATE, atol=1e-3)
+            errors = tracking_errors(found, read_arm("late/truth.trc", side), RATE)
+            self.assertLess(errors["joint_mm"], TRACKING_LIMITS["joint_mm"])
 
     def test_frames_that_show_no_arm_stay_empty(self):
         side, _ = make_trial("dark", 4, seconds=0.7, count=3, dark=(8, 9, 15))
@@ -95,12 +107,70 @@ class OneTrial(Tracking):
 
     def test_a_calibration_in_millimetres(self):
         write_calibration("trial/calibration.toml", self.cameras, scale=1000)
-        self.refused("impossible length", "millimetres")
+        self.refused("impossible length", "millimetres", "--units")
         self.check("trial", self.side, "--units", "mm")
 
     def test_a_video_of_another_size(self):
         ffmpeg("-i", "clean/cam03.mp4", "-vf", "scale=360:240", "trial/cam03.mp4")
         self.refused("does not fit the video's size", "180x120", "cam03.mp4 is 360x240")
+
+    def rename(self, names):
+        for old, new in names.items():
+            shutil.copy(f"clean/{old}.mp4", f"trial/{new}.mp4")
+            shutil.copy(f"clean/labels/{old}.png", f"trial/labels/{new}.png")
+        for old in set(names) - set(names.values()):
+            Path(f"trial/{old}.mp4").unlink()
+            Path(f"trial/labels/{old}.png").unlink()
+
+    def test_videos_in_the_wrong_order(self):
+        own = [camera.name for camera in self.cameras]
+        for names in (list("fdbace"), [own[i] for i in (0, 1, 3, 2, 4, 5)]):
+            self.setUp()
+            self.rename(dict(zip(own, names, strict=True)))
+            report = self.check("trial", self.side, "--overlay", "overlay.mp4")
+            self.assertEqual([Path(camera["input"]).stem for camera in report["cameras"]], names)
+
+    def test_a_spare_camera(self):
+        Path("trial/cam02.mp4").unlink()
+        Path("trial/labels/cam02.png").unlink()
+        cameras = self.check("trial", self.side, "--overlay", "overlay.mp4")["cameras"]
+        self.assertEqual([camera["name"][-1] for camera in cameras], list("13456"))
+        self.assertTrue(all(0 < camera["reprojection_px"] < 4 for camera in cameras), cameras)
+
+    def test_a_camera_that_has_moved(self):
+        turn = cv2.Rodrigues(np.array([0.1, 0, 0]))[0]
+        cameras = list(self.cameras)
+        cameras[2] = replace(cameras[2], rotation=turn @ cameras[2].rotation)
+        write_calibration("trial/calibration.toml", cameras)
+        self.refused("cam03.mp4", "disagrees", "has moved")
+
+    def test_a_calibration_with_an_encoder_s_padding(self):
+        expected = self.track("trial", self.side)[1]
+        padded = [replace(camera, size=(180, 128)) for camera in self.cameras]
+        write_calibration("trial/calibration.toml", padded)
+        np.testing.assert_array_equal(self.track("trial", self.side)[1], expected)
+
+    def test_pixels_that_are_not_square(self):
+        """Stored at 240x120, and calibrated so. The labels are as stored, or as shown."""
+        cameras, stretch = list(self.cameras), np.array([[4 / 3, 0, 1 / 6], [0, 1, 0], [0, 0, 1]])
+        for i in (1, 3):
+            name = cameras[i].name
+            cameras[i] = replace(cameras[i], size=(240, 120), matrix=stretch @ cameras[i].matrix)
+            ffmpeg(
+                "-i", f"clean/{name}.mp4", "-vf", "scale=240:120", "-crf", 8, f"trial/{name}.mp4"
+            )
+        labels = cv2.imread("trial/labels/cam02.png")
+        cv2.imwrite(
+            "trial/labels/cam02.png",
+            cv2.resize(labels, (240, 120), interpolation=cv2.INTER_NEAREST_EXACT),
+        )
+        write_calibration("trial/calibration.toml", cameras)
+        self.check("trial", self.side)
+
+    def test_slow_motion_takes_a_rate(self):
+        report, found = self.track("trial", self.side, "--rate", 4 * RATE)
+        self.assertEqual(report["rate_hz"], 4 * RATE)
+        np.testing.assert_array_equal(found, self.track("trial", self.side)[1])
 
     def test_files_that_are_missing_or_broken(self):
         self.refused("no red flash", options=["--flash"])

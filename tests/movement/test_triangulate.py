@@ -8,22 +8,9 @@ from pathlib import Path
 import numpy as np
 from files import read_trc, write_calibration, y_up
 from harness import CommandTest
+from keypoints import SKELETONS
 from trials import make_cameras
 
-FACE = "Nose LEye REye LEar REar"
-COCO_17 = (
-    f"{FACE} LShoulder RShoulder LElbow RElbow LWrist RWrist LHip RHip LKnee RKnee LAnkle RAnkle"
-)
-ARMS = "Nose Neck RShoulder RElbow RWrist LShoulder LElbow LWrist"
-LEGS = "RHip RKnee RAnkle LHip LKnee LAnkle REye LEye REar LEar"
-FEET = "LBigToe LSmallToe LHeel RBigToe RSmallToe RHeel"
-SKELETONS = {
-    "BODY_25": f"{ARMS} CHip {LEGS} {FEET}",
-    "body25b": f"{COCO_17} Neck Head {FEET}",
-    "COCO": f"{ARMS} {LEGS}",
-    "coco17": COCO_17,
-    "HALPE-26": f"{COCO_17} Head Neck Hip LBigToe RBigToe LSmallToe RSmallToe LHeel RHeel",
-}
 PLACES = {"Shoulder": (0.18, 0, 0.25), "Elbow": (0.2, 0.1, 0), "Wrist": (0.15, 0.33, 0.05)}
 FRAMES = 12
 
@@ -57,10 +44,11 @@ class Keypoints(CommandTest):
 
     def arguments(self, *people, first=(0, 0, 0, 0)):
         folders = [Path(self.id(), f"{camera.name}_json") for camera in self.cameras]
+        extra = [5, 5, 1] * 110 * (self.skeleton == "COCO_133")
         for view, folder in enumerate(folders):
             folder.mkdir(parents=True, exist_ok=True)
             for frame in range(FRAMES):
-                lists = [p[view, frame].ravel().tolist() for p in (self.seen, *people)]
+                lists = [p[view, frame].ravel().tolist() + extra for p in (self.seen, *people)]
                 entries = [
                     {"pose_keypoints_2d": x} for x in self.random.permutation(lists).tolist()
                 ]
@@ -135,18 +123,21 @@ class Keypoints(CommandTest):
             (clean.replace("1920.0, ", "1920.0 "), "c.toml", "line 3", "a comma"),
             (clean.replace("1920.0", "nan"), "c.toml", "line 3", "'size' must be"),
             ("a = " + "[" * 99, "c.toml", "nested more than 16"),
+            (clean.replace(", 0.0, 959.0", ", 90.0, 959.0"), "c.toml", "free of skew"),
             (clean.replace("[1920.0, 1080.0]", "[640, 360]"), "does not fit the video's size"),
         ):
             Path("c.toml").write_text(text)
             self.refuses(arguments, *words)
         write_calibration("c.toml", self.cameras, scale=100)
-        self.refuses(arguments, "impossible length", "centimetres")
+        self.refuses(arguments, "impossible length", "centimetres", "--units")
         write_calibration("c.toml", self.cameras, turn=np.diag([1, -1, -1]))
         self.refuses(arguments, "lying down", "--up -z")
 
     def test_keypoints_that_are_wrong(self):
         arguments = self.arguments()
-        self.refuses([*arguments, "--skeleton", "coco"], "keypoints.json", "75 numbers", "take 54")
+        self.refuses(
+            [*arguments, "--skeleton", "coco"], "keypoints.json", "take 54", "body25 or body25b"
+        )
         broken = next(Path(self.id()).rglob("*007_keypoints.json"))
         broken.write_text('{"people": [')
         self.refuses(arguments, broken, "not JSON")

@@ -1,4 +1,5 @@
-/* A table for each camera, as Pose2Sim and Anipose write them. Other tables are passed over. */
+/* A table for each camera, as Pose2Sim and Anipose write them. Tables with no lens,
+ * such as Caliscope's for pairs of cameras, are passed over. */
 #include "formats/rig/calibration.h"
 
 #include <string.h>
@@ -60,6 +61,8 @@ static reach_status read_lens(const camera_table *table, const double *numbers,
     const double *k = numbers + table->entries[MATRIX]->numbers.first;
     if (!(k[0] > 0 && k[4] > 0) || k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1)
         return malformed(table->entries[MATRIX], "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]", error);
+    if (fabs(k[1]) > 0.005 * k[0]) /* OpenCV's model has none, and this much moves a few pixels */
+        return malformed(table->entries[MATRIX], "free of skew", error);
     camera->focal = (reach_pixel){k[0], k[4]};
     camera->centre = (reach_pixel){k[2], k[5]};
     camera->fisheye = fisheye && reach_is_word(fisheye->text, "true");
@@ -116,7 +119,7 @@ static reach_status find_tables(const toml *file, camera_table *tables, size_t *
             size_t t = 0;
             while (t < *count && tables[t].number != entry->table)
                 t++;
-            if (!pass && t == *count && key < SIZE &&
+            if (!pass && t == *count && key <= DISTORTIONS &&
                 !reach_is_word(entry->table_name, "metadata")) {
                 if (t == REACH_MAX_CAMERAS)
                     return FAIL(error, REACH_ERROR_DATA, "it has more than %d cameras",

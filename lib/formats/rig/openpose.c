@@ -11,39 +11,6 @@
 
 enum { MAX_JSON_BYTES = 4 << 20 };
 
-#define ARMS_RIGHT_FIRST "RShoulder", "RElbow", "RWrist", "LShoulder", "LElbow", "LWrist"
-#define LEGS_AND_FACE \
-    "RHip", "RKnee", "RAnkle", "LHip", "LKnee", "LAnkle", "REye", "LEye", "REar", "LEar"
-#define COCO_17                                                                           \
-    "Nose", "LEye", "REye", "LEar", "REar", "LShoulder", "RShoulder", "LElbow", "RElbow", \
-        "LWrist", "RWrist", "LHip", "RHip", "LKnee", "RKnee", "LAnkle", "RAnkle"
-#define FEET "LBigToe", "LSmallToe", "LHeel", "RBigToe", "RSmallToe", "RHeel"
-
-static const skeleton skeletons[] = {
-    {"body25", {"Nose", "Neck", ARMS_RIGHT_FIRST, "CHip", LEGS_AND_FACE, FEET}},
-    {"body25b", {COCO_17, "Neck", "Head", FEET}},
-    {"coco", {"Nose", "Neck", ARMS_RIGHT_FIRST, LEGS_AND_FACE}},
-    {"coco17", {COCO_17}},
-    {"halpe26",
-     {COCO_17, "Head", "Neck", "Hip", "LBigToe", "RBigToe", "LSmallToe", "RSmallToe", "LHeel",
-      "RHeel"}},
-};
-
-reach_status reach_find_skeleton(const char *name, const skeleton **found, size_t *keypoint_count,
-                                 reach_error *error) {
-    for (const skeleton *s = skeletons; name && s < skeletons + COUNT_OF(skeletons); s++)
-        if (reach_same_name(name, s->name)) {
-            *found = s;
-            for (*keypoint_count = 0;
-                 *keypoint_count < MAX_KEYPOINTS && s->keypoints[*keypoint_count];)
-                ++*keypoint_count;
-            return REACH_OK;
-        }
-    return FAIL(error, REACH_ERROR_ARGUMENT,
-                "the skeleton must be body25, body25b, coco, coco17 or halpe26, not '%.40s'",
-                name ? name : "");
-}
-
 static reach_status add_file(const reach_context *context, const char *name, numbered_files *files,
                              reach_error *error) {
     const char *end = strrchr(name, '.');
@@ -101,18 +68,17 @@ void reach_free_files(const reach_context *context, numbered_files *files) {
 static double total_confidence(const person *p) {
     double total = 0;
     for (size_t k = 0; k < MAX_KEYPOINTS; k++)
-        total += p->confidence[k];
+        total += p->keypoints[k].confidence;
     return total;
 }
 
-static reach_status read_person(const json_t *values, size_t keypoint_count, person *p,
+static reach_status read_person(const json_t *values, const skeleton *body, person *p,
                                 reach_error *error) {
     *p = (person){0};
-    if (json_array_size(values) && json_array_size(values) != 3 * keypoint_count)
-        return FAIL(error, REACH_ERROR_DATA,
-                    "a person has %zu numbers, but this skeleton's %zu keypoints take %zu",
-                    json_array_size(values), keypoint_count, 3 * keypoint_count);
-    for (size_t k = 0; k < json_array_size(values) / 3; k++) {
+    if (!json_array_size(values))
+        return REACH_OK;
+    TRY(reach_check_keypoint_count(body, json_array_size(values), error));
+    for (size_t k = 0; k < body->count; k++) {
         double v[3];
         for (size_t i = 0; i < 3; i++) {
             const json_t *value = json_array_get(values, 3 * k + i);
@@ -120,23 +86,23 @@ static reach_status read_person(const json_t *values, size_t keypoint_count, per
                 return FAIL(error, REACH_ERROR_DATA, "keypoint %zu is not three numbers", k);
             v[i] = json_is_number(value) ? json_number_value(value) : NAN;
         }
-        p->keypoints[k] = (reach_pixel){v[0], v[1]};
-        if (isfinite(v[0] + v[1]) && v[2] > 0 && (v[0] != 0 || v[1] != 0))
-            p->confidence[k] = fmin(v[2], 1);
+        if (fabs(v[0]) + fabs(v[1]) < 1e9 && v[2] > 0 && (v[0] != 0 || v[1] != 0))
+            p->keypoints[k] =
+                (keypoint){.x = (float)v[0], .y = (float)v[1], .confidence = (float)fmin(v[2], 1)};
     }
     return REACH_OK;
 }
 
-static reach_status collect(const json_t *list, size_t keypoint_count, person *people,
-                            size_t *count, reach_error *error) {
+static reach_status collect(const json_t *list, const skeleton *body, person *people, size_t *count,
+                            reach_error *error) {
     if (!json_is_array(list))
         return FAIL(error, REACH_ERROR_DATA, "not OpenPose's JSON: it has no list of 'people'");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i),
                      *values = json_object_get(entry, "pose_keypoints_2d");
         person p;
-        TRY(read_person(values ? values : json_object_get(entry, "pose_keypoints"), keypoint_count,
-                        &p, error));
+        TRY(read_person(values ? values : json_object_get(entry, "pose_keypoints"), body, &p,
+                        error));
         size_t weakest = 0;
         for (size_t k = 1; k < *count; k++)
             if (total_confidence(&people[k]) < total_confidence(&people[weakest]))
@@ -170,7 +136,7 @@ static reach_status parse(const reach_context *context, mapping file, json_t **r
 }
 
 reach_status reach_read_people(const reach_context *context, const char *folder, const char *name,
-                               size_t keypoint_count, person people[MAX_PEOPLE], size_t *count,
+                               const skeleton *body, person people[MAX_PEOPLE], size_t *count,
                                reach_error *error) {
     char path[PATH_MAX + NAME_MAX + 1];
     snprintf(path, sizeof path, "%s/%s", folder, name);
@@ -181,7 +147,7 @@ reach_status reach_read_people(const reach_context *context, const char *folder,
     if (status == REACH_OK)
         status = parse(context, file, &root, error);
     if (status == REACH_OK)
-        status = collect(json_object_get(root, "people"), keypoint_count, people, count, error);
+        status = collect(json_object_get(root, "people"), body, people, count, error);
     json_decref(root);
     reach_file_unmap(file);
     return blame(status, path, error);

@@ -1,10 +1,6 @@
 #include "tracking/keypoints/people.h"
 
-enum { NOBODY = 0xff, MIN_KEYPOINTS = 3 };
-
-static const double least_confidence = 0.3;
-/* How far a keypoint may be off, as a part of the picture's diagonal: 26 pixels at 1080p. */
-static const double tolerance = 0.012;
+enum { NOBODY = 0xff, MIN_KEYPOINTS = 3, MIN_CERTAIN_VIEWS = 5 };
 
 typedef struct match {
     uint8_t people[REACH_MAX_CAMERAS]; /* in each view */
@@ -18,18 +14,12 @@ typedef struct scene {
 
 sighting reach_sighting_of(const reach_camera *camera, const person *p, size_t keypoint_count) {
     const double diagonal = hypot((double)camera->width, (double)camera->height);
-    reach_pixel low = NO_PIXEL, high = NO_PIXEL;
-    sighting s = {0};
+    sighting s = {.size = fmin(reach_keypoints_size(p->keypoints, keypoint_count) / diagonal, 1)};
     for (size_t k = 0; k < keypoint_count; k++) {
-        const reach_pixel at = p->keypoints[k];
-        if (p->confidence[k] < least_confidence)
-            continue;
-        s.rays[k] =
-            reach_camera_ray(camera, at, p->confidence[k] * p->confidence[k], tolerance * diagonal);
-        low = (reach_pixel){fmin(low.x, at.x), fmin(low.y, at.y)};
-        high = (reach_pixel){fmax(high.x, at.x), fmax(high.y, at.y)};
+        const keypoint at = p->keypoints[k];
+        s.rays[k] = reach_camera_ray(camera, pixel_of(at), (double)at.confidence * at.confidence,
+                                     keypoint_tolerance_px(camera));
     }
-    s.size = fmin(fmax(pixel_norm(pixel_minus(high, low)) / diagonal, 0), 1);
     return s;
 }
 
@@ -37,7 +27,7 @@ sighting reach_sighting_of(const reach_camera *camera, const person *p, size_t k
 static double agreement(const scene *s, const sighting *seen, const reach_point *keypoints) {
     double total = 0;
     size_t shared = 0, agreeing = 0;
-    for (size_t k = 0; k < s->keypoint_count; k++) {
+    for (size_t k = 0; k < s->keypoint_count && 2 * (shared - agreeing) <= s->keypoint_count; k++) {
         const ray *r = &seen->rays[k];
         const double part = reach_ray_agreement(r, keypoints[k], ROUGH);
         shared += r->weight > 0 && is_seen(keypoints[k]);
@@ -68,27 +58,47 @@ static match grow(const scene *s, const sighting *a, const sighting *b) {
     return m;
 }
 
-static size_t list_matches(const scene *s, match matches[MAX_MATCHES]) {
-    size_t count = 0;
-    for (size_t a = 0; a < s->view_count * MAX_PEOPLE; a++) {
-        const size_t view = a / MAX_PEOPLE, who = a % MAX_PEOPLE;
-        for (size_t other = 0; other < view && who < s->views[view].count; other++)
-            for (size_t i = 0; i < s->views[other].count; i++) {
-                size_t known = 0, weakest = 0;
-                for (; known < count &&
-                       (matches[known].people[view] != who || matches[known].people[other] != i);
-                     known++)
-                    weakest = matches[known].support < matches[weakest].support ? known : weakest;
-                if (known < count)
-                    continue;
-                const match m = grow(s, &s->views[view].people[who], &s->views[other].people[i]);
-                if (count < MAX_MATCHES && m.support > 0)
-                    matches[count++] = m;
-                else if (count == MAX_MATCHES && m.support > matches[weakest].support)
-                    matches[weakest] = m;
-            }
+typedef struct match_list {
+    match items[MAX_MATCHES];
+    size_t count;
+    /* For each view, a mask of the people whom so many views agree on that they need no other try.
+     */
+    uint32_t certain[REACH_MAX_CAMERAS];
+} match_list;
+
+static void try_pair(const scene *s, size_t view, size_t who, size_t other, size_t whom,
+                     match_list *list) {
+    if ((list->certain[view] >> who | list->certain[other] >> whom) & 1)
+        return;
+    match *weakest = list->items;
+    for (match *m = list->items; m < list->items + list->count; m++) {
+        if (m->people[view] == who && m->people[other] == whom)
+            return;
+        weakest = m->support < weakest->support ? m : weakest;
     }
-    return count;
+    const match m = grow(s, &s->views[view].people[who], &s->views[other].people[whom]);
+    if (m.support <= (list->count < MAX_MATCHES ? 0 : weakest->support))
+        return;
+    *(list->count < MAX_MATCHES ? &list->items[list->count++] : weakest) = m;
+    size_t found = 0;
+    for (size_t i = 0; i < s->view_count; i++)
+        found += m.people[i] != NOBODY;
+    for (size_t i = 0;
+         found >= max_size(MIN_CERTAIN_VIEWS, s->view_count * 3 / 4) && i < s->view_count; i++)
+        list->certain[i] |= m.people[i] == NOBODY ? 0 : 1U << m.people[i];
+}
+
+static void list_matches(const scene *s, match_list *list) {
+    size_t seeing[REACH_MAX_CAMERAS], count = 0;
+    for (size_t view = 0; view < s->view_count; view++)
+        if (s->views[view].count)
+            seeing[count++] = view;
+    for (size_t j = 1; j < count; j++)
+        for (size_t who = 0; who < s->views[seeing[j]].count; who++)
+            for (size_t i = 0; i < j; i++)
+                for (size_t whom = 0; is_seed_pair(i, j, count) && whom < s->views[seeing[i]].count;
+                     whom++)
+                    try_pair(s, seeing[j], who, seeing[i], whom, list);
 }
 
 static body body_of(const scene *s, const match *m) {
@@ -111,9 +121,11 @@ static body body_of(const scene *s, const match *m) {
 
 size_t reach_match_people(const camera_sightings *views, size_t view_count, size_t keypoint_count,
                           body bodies[MAX_BODIES]) {
-    const scene s = {views, view_count, keypoint_count};
-    match matches[MAX_MATCHES];
-    const size_t count = list_matches(&s, matches);
+    const scene s = {.views = views, .view_count = view_count, .keypoint_count = keypoint_count};
+    match_list list = {.count = 0};
+    list_matches(&s, &list);
+    match *matches = list.items;
+    const size_t count = list.count;
     size_t found = 0;
     while (count && found < MAX_BODIES) {
         match best = matches[0];

@@ -2,10 +2,9 @@
 #ifndef REACH_TRACKING_PEOPLE_H
 #define REACH_TRACKING_PEOPLE_H
 
-#include "formats/rig/openpose.h"
-#include "tracking/camera.h"
+#include "tracking/recording.h"
 
-enum { MAX_BODIES = 8, MAX_MATCHES = 256 };
+enum { MAX_BODIES = MAX_PEOPLE, MAX_MATCHES = 256 };
 
 /* A person in one view. */
 typedef struct sighting {

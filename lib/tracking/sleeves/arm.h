@@ -41,6 +41,8 @@ typedef struct picture {
 /* A first guess at the shape, and how large the arm is to each camera. */
 reach_status reach_guess_shape(const reach_trial *trial, arm_shape *shape, double *pixels_per_m,
                                reach_error *error);
+/* NaN for a part that is not labelled. */
+void reach_find_label_centres(const reach_image *labels, reach_pixel centres[REACH_PARTS]);
 /* Fills a map, whose size is set, from a picture of labels. */
 void reach_map_labels(const reach_image *labels, const part_map *map);
 

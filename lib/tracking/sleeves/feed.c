@@ -65,7 +65,7 @@ reach_status reach_feed_read(feed *f, reach_image image, reach_error *error) {
     reach_frame frame = {image};
     size_t count = 1;
     TRY(f->source->read(f->source, &frame, &count, error));
-    f->surprised |= !count || frame.time_s != f->source->times_s[f->next];
+    f->unexpected |= !count || frame.time_s != f->source->times_s[f->next];
     f->next++;
     return REACH_OK;
 }

@@ -6,9 +6,9 @@
 
 typedef struct feed {
     reach_source *source;
-    double lead_s;  /* from its first frame to the shared time 0 */
-    size_t next;    /* the frame that it would read */
-    bool surprised; /* the source is not what it announced; nothing more is read */
+    double lead_s;   /* from its first frame to the shared time 0 */
+    size_t next;     /* the frame that it would read */
+    bool unexpected; /* the source is not what it declared; nothing more is read */
 } feed;
 
 /* The rate of the slowest source, and the number of frames for which at least two run. */

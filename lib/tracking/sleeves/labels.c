@@ -39,6 +39,13 @@ static void measure_labels(const reach_image *labels, region parts[REACH_PARTS])
         parts[k] = sums[k].count >= MIN_PIXELS ? reach_region_of(&sums[k]) : (region){0};
 }
 
+void reach_find_label_centres(const reach_image *labels, reach_pixel centres[REACH_PARTS]) {
+    region parts[REACH_PARTS];
+    measure_labels(labels, parts);
+    for (size_t k = 0; k < REACH_PARTS; k++)
+        centres[k] = parts[k].area > 0 ? parts[k].centre : NO_PIXEL;
+}
+
 typedef region labelled_parts[REACH_MAX_CAMERAS][REACH_PARTS];
 
 /* A label's centre may be off by as much as half the part, if the rest is hidden. */
@@ -58,9 +65,13 @@ static reach_status locate(const reach_calibration *rig, labelled_parts regions,
     *centre = reach_intersect_robustly(rays, rig->count, &agreeing);
     if (part == REACH_UPPER_ARM &&
         (!is_seen(*centre) || 2 * __builtin_popcount(agreeing) <= __builtin_popcount(labelled)))
-        return FAIL(error, REACH_ERROR_DATA,
-                    "the calibration does not fit the labels: by it, the cameras see the upper arm "
-                    "in different places");
+        return FAIL(
+            error, REACH_ERROR_DATA,
+            "the calibration does not fit the labels: by it, %s sees the upper arm in "
+            "another place than the other cameras do; the likely cause is the order of the "
+            "cameras, or one that has moved since it was calibrated",
+            rig->cameras[__builtin_ctz(labelled & ~agreeing ? labelled & ~agreeing : labelled)]
+                .name);
     return REACH_OK;
 }
 
@@ -70,11 +81,16 @@ static double scale_at(const reach_camera *camera, reach_point p) {
 
 reach_status reach_guess_shape(const reach_trial *trial, arm_shape *shape, double *pixels_per_m,
                                reach_error *error) {
-    const reach_calibration *rig = trial->calibration;
+    reach_calibration at_labels = *trial->calibration;
+    const reach_calibration *rig = &at_labels;
     labelled_parts regions;
     reach_point centres[REACH_PARTS];
-    for (size_t i = 0; i < rig->count; i++)
-        measure_labels(&trial->labels[i], regions[i]);
+    for (size_t i = 0; i < rig->count; i++) {
+        const reach_image *labels = &trial->labels[i];
+        at_labels.cameras[i] =
+            reach_camera_resized(&rig->cameras[i], labels->width, labels->height);
+        measure_labels(labels, regions[i]);
+    }
     *shape = (arm_shape){0};
     for (size_t k = 0; k < REACH_PARTS; k++) {
         TRY(locate(rig, regions, k, &centres[k], error));
@@ -95,7 +111,7 @@ reach_status reach_guess_shape(const reach_trial *trial, arm_shape *shape, doubl
     shape->length_m[REACH_PALM] = shape->radius_m[REACH_FOREARM] + shape->radius_m[REACH_PALM];
     shape->shoulder = centres[REACH_UPPER_ARM];
     for (size_t i = 0; i < rig->count; i++)
-        pixels_per_m[i] = scale_at(&rig->cameras[i], centres[REACH_FOREARM]);
+        pixels_per_m[i] = scale_at(&trial->calibration->cameras[i], centres[REACH_FOREARM]);
     return reach_check_lengths(shape->length_m[REACH_UPPER_ARM], shape->length_m[REACH_FOREARM], 2,
                                error);
 }

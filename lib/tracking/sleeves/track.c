@@ -1,325 +1,207 @@
-/* Runs a trial: learns the arm from its labels, and then finds it in batches of frames. */
-#include "base/fit.h"
-#include "base/watch.h"
-#include "kernels/kernels.h"
+/* `reach_track`: passes through a trial until its cameras' order and starts fit what they show. */
+#include "tracking/result.h"
 #include "tracking/sleeves/arm.h"
-#include "tracking/sleeves/feed.h"
+#include "tracking/sleeves/pass.h"
 
-/* A batch has at most this many pixels at the working size. */
-enum { BATCH_PIXELS = 1 << 23, MAX_BATCH = 32, LEARNING_FRAMES = 8 };
+enum { MAX_PASSES = 3 };
 
-/* Pictures are shrunk until the forearm is no thicker, so every threshold holds at any size. */
-static const double working_radius_px = 6;
+static const skeleton sleeve = {
+    .name = "sleeve",
+    .count = REACH_JOINTS,
+    .names = (const char *const[]){"Shoulder", "Elbow", "Wrist", "Hand"},
+    .opposite = {REACH_SHOULDER, REACH_ELBOW, REACH_WRIST, REACH_HAND},
+};
 
-typedef struct camera_state {
-    uint8_t *pixels; /* a picture for each frame of the batch */
-    size_t frames[MAX_BATCH];
-    reach_status status;
-    reach_error error;
-} camera_state;
-
-typedef struct tracker {
+typedef struct tracking {
     watch watch;
-    reach_context *context; /* the watch's */
-    const reach_trial *trial;
-    const colour_kernels *kernels;
-    reach_reconstruction *result;
-    size_t count, batch, all_pixels, run_room;
-    arm_shape shape;
-    viewpoint viewpoints[REACH_MAX_CAMERAS];
-    feed feeds[REACH_MAX_CAMERAS];
-    camera_state cameras[REACH_MAX_CAMERAS];
-    range now;     /* the batch's frames */
-    size_t stride; /* between the frames that are searched */
-    arm_fit fits[MAX_BATCH];
-    /* For each worker. */
-    uint8_t *maps;
-    pixel_run *runs;
-    edge *edges;
-} tracker;
+    const reach_trial *given;
+    rig rig;
+    /* The given trial, with an item for each of the rig's views. */
+    reach_trial trial;
+    reach_calibration lenses;
+    reach_source *sources[REACH_MAX_CAMERAS];
+    reach_image labels[REACH_MAX_CAMERAS];
+} tracking;
 
-static reach_status check_sizes(const reach_trial *trial, size_t i, reach_error *error) {
-    const reach_camera *camera = &trial->calibration->cameras[i];
-    const reach_source *source = trial->sources[i];
-    const reach_image *labels = &trial->labels[i];
-    if (source->width != camera->width || source->height != camera->height)
+static bool is_about(double a, double b) {
+    return fabs(a / b - 1) < 0.02;
+}
+
+/* A source makes non-square pixels square by shrinking one side. That shows in labels which still
+ * have the calibrated size, or in a calibration whose own pixels it makes square. */
+static reach_status check_sizes(const reach_camera *camera, const reach_source *source,
+                                const reach_image *labels, reach_error *error) {
+    const reach_camera scaled = reach_camera_resized(camera, source->width, source->height);
+    const bool near = reach_camera_is_near_size(camera, source->width, source->height),
+               as_calibrated = labels->width == camera->width && labels->height == camera->height,
+               squared = !is_about(camera->focal.x, camera->focal.y) &&
+                         is_about(scaled.focal.x, scaled.focal.y),
+               shrunk = source->width <= camera->width && source->height <= camera->height;
+    if (!near && !squared && !(shrunk && as_calibrated))
         return FAIL(error, REACH_ERROR_DATA,
                     "the calibration does not fit the video's size: %s is calibrated at %zux%zu, "
                     "but %s is %zux%zu",
                     camera->name, camera->width, camera->height, source->name, source->width,
                     source->height);
-    TRY(check_image(labels, error));
-    if (labels->width != camera->width || labels->height != camera->height)
+    if (!(as_calibrated && !near) && !is_about((double)(labels->width * source->height),
+                                               (double)(labels->height * source->width)))
         return FAIL(error, REACH_ERROR_DATA, "the labels of %s are %zux%zu, but %s is %zux%zu",
                     camera->name, labels->width, labels->height, source->name, source->width,
                     source->height);
     return REACH_OK;
 }
 
-static reach_image image_at(const tracker *t, size_t camera, size_t slot) {
-    const size_t width = t->viewpoints[camera].camera.width,
-                 height = t->viewpoints[camera].camera.height;
-    return (reach_image){t->cameras[camera].pixels + slot * 3 * width * height, width, height, 0};
-}
-
-/* The maps are not filled yet. */
-static void list_pictures(const tracker *t, size_t slot, size_t worker, picture *pictures) {
-    uint8_t *map = t->maps + worker * t->all_pixels;
-    for (size_t i = 0; i < t->count; i++) {
-        const reach_image image = image_at(t, i, slot);
-        pictures[i] = (picture){&t->viewpoints[i], image, {map, image.width, image.height}};
-        if (t->cameras[i].frames[slot] == SIZE_MAX)
-            pictures[i].image.pixels = NULL;
-        map += image.width * image.height;
-    }
-}
-
-static reach_status set_up(tracker *t, reach_error *error) {
-    const reach_calibration *rig = t->trial->calibration;
-    double pixels_per_m[REACH_MAX_CAMERAS], leads_s[REACH_MAX_CAMERAS];
-    for (size_t i = 0; i < t->count; i++)
-        TRY(check_sizes(t->trial, i, error));
-    TRY(reach_guess_shape(t->trial, &t->shape, pixels_per_m, error));
-    reach_find_leads(t->trial->starts_s, t->count, leads_s);
-    for (size_t i = 0; i < t->count; i++) {
-        const reach_camera *camera = &rig->cameras[i];
-        const double scale =
-            fmin(working_radius_px / (t->shape.radius_m[REACH_FOREARM] * pixels_per_m[i]), 1);
-        const size_t width = (size_t)ceil(scale * (double)camera->width),
-                     height = (size_t)ceil(scale * (double)camera->height);
-        t->viewpoints[i] = (viewpoint){reach_camera_resized(camera, width, height),
-                                       reach_camera_position(camera), scale * pixels_per_m[i]};
-        t->feeds[i] = (feed){t->trial->sources[i], leads_s[i]};
-        t->all_pixels += width * height;
-        t->run_room = max_size(t->run_room, width * height / 8);
-    }
-    t->batch = min_size(divide_up(BATCH_PIXELS, t->all_pixels), MAX_BATCH);
-    const size_t workers = min_size(t->context->threads, t->batch);
-    t->maps = reach_allocate(t->context, workers, t->all_pixels);
-    t->runs = reach_allocate(t->context, workers * t->run_room, sizeof *t->runs);
-    t->edges = reach_allocate(t->context, workers * t->count, sizeof(edge[MAX_EDGES_A_VIEW]));
-    bool ready = t->maps && t->runs && t->edges;
-    for (size_t i = 0; ready && i < t->count; i++) {
-        const reach_camera *camera = &t->viewpoints[i].camera;
-        t->cameras[i].pixels =
-            reach_allocate(t->context, t->batch, 3 * camera->width * camera->height);
-        ready = t->cameras[i].pixels;
-    }
-    return ready ? REACH_OK : OUT_OF_MEMORY(error);
-}
-
-static bool is_surprised(const tracker *t) {
-    bool surprised = false;
-    for (size_t i = 0; i < t->count; i++)
-        surprised |= t->feeds[i].surprised;
-    return surprised;
-}
-
-static void read_camera(const void *job, size_t camera, size_t worker) {
-    (void)worker;
-    tracker *t = (tracker *)job;
-    camera_state *c = &t->cameras[camera];
-    feed *f = &t->feeds[camera];
-    if (!t->now.count)
-        c->status = reach_feed_read(f, image_at(t, camera, 0), &c->error);
-    for (size_t slot = 0; slot < t->now.count; slot++) {
-        /* The labelled frame is still in the first slot. */
-        const size_t shared = t->now.first + slot;
-        const size_t wanted = c->frames[slot] =
-            reach_feed_find(f, shared ? f->next : 0, shared, t->result->trc.rate_hz);
-        while (wanted != SIZE_MAX && f->next <= wanted && c->status == REACH_OK && !f->surprised &&
-               !cancelled(t->context->watch))
-            c->status = reach_feed_read(
-                f, f->next == wanted ? image_at(t, camera, slot) : (reach_image){0}, &c->error);
-    }
-}
-
-/* An empty batch stands for the labelled frames. */
-static reach_status read_batch(tracker *t, range frames, reach_error *error) {
-    t->now = frames;
-    if (t->trial->parallel_sources)
-        reach_parallel(t->context, t->count, read_camera, t);
-    for (size_t i = 0; i < t->count; i++) {
-        if (!t->trial->parallel_sources)
-            read_camera(t, i, 0);
-        if (t->cameras[i].status != REACH_OK)
-            return FAIL(error, t->cameras[i].status, "%s", t->cameras[i].error.message);
-    }
-    return reach_watch_status(t->context, error);
-}
-
-static reach_status learn_colours(tracker *t, reach_error *error) {
-    TRY(read_batch(t, (range){0, 0}, error));
-    picture pictures[REACH_MAX_CAMERAS];
-    for (size_t i = 0; i < t->count; i++)
-        t->cameras[i].frames[0] = 0;
-    list_pictures(t, 0, 0, pictures);
-    for (size_t i = 0; i < t->count; i++)
-        reach_map_labels(&t->trial->labels[i], &pictures[i].map);
-    return is_surprised(t)
-               ? REACH_OK
-               : reach_learn_colours(t->context, pictures, t->count, t->viewpoints, error);
-}
-
-static bool is_used(const arm_fit *fit, size_t camera) {
-    return (fit->views[0] | fit->views[1] | fit->views[2]) >> camera & 1;
-}
-
-/* In the source's own pixels. */
-static reach_view view_of(const tracker *t, size_t camera, size_t slot, const arm_chain *chain) {
-    const reach_camera *full = &t->trial->calibration->cameras[camera],
-                       *small = &t->viewpoints[camera].camera;
-    const double x = full->focal.x / small->focal.x, y = full->focal.y / small->focal.y;
-    reach_view view = {t->cameras[camera].frames[slot], .used = is_used(&t->fits[slot], camera)};
-    for (size_t k = 0; k < REACH_PARTS; k++) {
-        const reach_ellipse e = chain->parts[k];
-        view.parts[k] =
-            (reach_ellipse){{(e.centre.x + 0.5) * x - 0.5, (e.centre.y + 0.5) * y - 0.5},
-                            {e.major.x * x, e.major.y * y},
-                            {e.minor.x * x, e.minor.y * y}};
-    }
-    for (size_t k = 0; k < REACH_JOINTS; k++)
-        view.joints[k] = reach_camera_project(full, t->fits[slot].pose.joints[k]);
-    return view;
-}
-
-static void find_arm(const void *job, size_t task, size_t worker) {
-    tracker *t = (tracker *)job;
-    const size_t slot = task * t->stride;
-    picture pictures[REACH_MAX_CAMERAS];
-    arm_chain chains[REACH_MAX_CAMERAS];
-    list_pictures(t, slot, worker, pictures);
-    for (size_t i = 0; i < t->count; i++) {
-        const picture *p = &pictures[i];
-        if (p->image.pixels)
-            t->kernels->classify(&p->from->colours, p->image.pixels, p->map.width * p->map.height,
-                                 p->map.parts);
-        chains[i] = reach_find_chain(p, &t->shape, t->runs + worker * t->run_room, t->run_room);
-    }
-    t->fits[slot] = reach_find_pose(pictures, chains, t->count, &t->shape,
-                                    t->edges + worker * t->count * MAX_EDGES_A_VIEW);
-    for (size_t i = 0; t->result->views && i < t->count; i++)
-        t->result->views[(t->now.first + slot) * t->count + i] = view_of(t, i, slot, &chains[i]);
-}
-
-static void find_arms(tracker *t, size_t most) {
-    t->stride = divide_up(t->now.count, most);
-    reach_parallel(t->context, divide_up(t->now.count, t->stride), find_arm, t);
-}
-
-/* Takes the median shape of the whole arms in some of the batch's frames, if there are any. */
-static void measure_shape(tracker *t) {
-    find_arms(t, LEARNING_FRAMES);
-    for (size_t k = 0; k < REACH_PARTS; k++) {
-        double lengths_m[LEARNING_FRAMES], radii_m[LEARNING_FRAMES];
-        size_t count = 0;
-        for (size_t slot = 0; slot < t->now.count; slot += t->stride) {
-            const arm_pose *pose = &t->fits[slot].pose;
-            if (!is_seen(pose->joints[REACH_HAND]))
-                continue;
-            t->shape.shoulder = count ? t->shape.shoulder : pose->joints[REACH_SHOULDER];
-            lengths_m[count] = distance(pose->joints[k], pose->joints[k + 1]);
-            radii_m[count++] = pose->radius_m[k];
-        }
-        if (!count)
-            return;
-        t->shape.length_m[k] = reach_median(lengths_m, count);
-        t->shape.radius_m[k] = reach_median(radii_m, count);
-    }
-    t->shape.measured = true;
-}
-
-static reach_status start_result(tracker *t, reach_error *error) {
-    reach_context *context = t->context;
-    static const char *const names[][REACH_JOINTS] = {{"LShoulder", "LElbow", "LWrist", "LHand"},
-                                                      {"RShoulder", "RElbow", "RWrist", "RHand"}};
-    double rate_hz;
-    size_t frames;
-    reach_reconstruction *result = t->result;
-    reach_reconstruction_free(context, result);
-    *result = (reach_reconstruction){0};
-    TRY(reach_share_times(context, t->feeds, t->count, &rate_hz, &frames, error));
-    TRY(reach_trc_create(context, names[t->trial->side == REACH_SIDE_RIGHT], REACH_JOINTS, frames,
-                         rate_hz, &result->trc, error));
-    if (t->trial->keep_views &&
-        !(result->views = reach_allocate(context, frames * t->count, sizeof *result->views)))
-        return OUT_OF_MEMORY(error);
-    return REACH_OK;
-}
-
-/* Stops early if a source surprises. */
-static reach_status follow(tracker *t, reach_error *error) {
-    const reach_trc *trc = &t->result->trc;
-    TRY(learn_colours(t, error));
-    for (size_t first = 0; first < trc->frame_count && !is_surprised(t); first += t->batch) {
-        TRY(reach_watch_report(&t->watch, (double)first / (double)trc->frame_count, error));
-        TRY(read_batch(t, (range){first, min_size(t->batch, trc->frame_count - first)}, error));
-        if (is_surprised(t))
-            break;
-        if (!t->shape.measured)
-            measure_shape(t);
-        find_arms(t, MAX_BATCH);
-        TRY(reach_watch_status(t->context, error));
-        for (size_t slot = 0; slot < t->now.count; slot++) {
-            for (size_t k = 0; k < REACH_JOINTS; k++)
-                *trc_point(trc, first + slot, k) = t->fits[slot].pose.joints[k];
-            for (size_t i = 0; i < t->count; i++)
-                t->result->frames_used[i] += is_used(&t->fits[slot], i);
-        }
+static reach_status arrange_trial(tracking *t, reach_error *error) {
+    t->trial = *t->given;
+    t->trial.calibration = &t->lenses;
+    t->trial.sources = t->sources;
+    t->trial.labels = t->labels;
+    t->lenses.count = t->rig.count;
+    for (size_t i = 0; i < t->rig.count; i++) {
+        const reach_camera *camera = &t->given->calibration->cameras[t->rig.views[i].camera];
+        const reach_source *source = t->sources[i];
+        TRY(check_sizes(camera, source, &t->labels[i], error));
+        t->lenses.cameras[i] = reach_camera_for_picture(camera, source->width, source->height);
     }
     return REACH_OK;
+}
+
+/* A rough order, for a trial that cannot even be started in the given one. */
+static reach_status pair_by_labels(tracking *t, bool *changed, reach_error *error) {
+    rig *r = &t->rig;
+    for (size_t i = 0; i < r->count; i++) {
+        recording *made = &r->views[i].recording;
+        *made = (recording){.name = t->sources[i]->name,
+                            .skeleton = &sleeve,
+                            .interval_s = 1,
+                            .width = t->labels[i].width,
+                            .height = t->labels[i].height};
+        reach_pixel centres[REACH_PARTS];
+        reach_find_label_centres(&t->labels[i], centres);
+        person arm = {0};
+        for (size_t k = 0; k < REACH_PARTS; k++)
+            arm.keypoints[k] = keypoint_at(centres[k]);
+        TRY(reach_recording_add(r->context, made, -start_of(r, &r->views[i]), &arm, 1, error));
+    }
+    /* Three points may leave the order in doubt; the first pass will not. */
+    const reach_status status = reach_pair_views(r, changed, error);
+    return status == REACH_ERROR_DATA ? REACH_OK : status;
+}
+
+static reach_status check_start(tracking *t, reach_error *error) {
+    TRY(arrange_trial(t, error));
+    double pixels_per_m[REACH_MAX_CAMERAS];
+    return reach_guess_shape(&t->trial, &(arm_shape){0}, pixels_per_m, error);
+}
+
+static reach_status start(tracking *t, reach_error *error) {
+    uint32_t present = 0;
+    for (size_t i = 0; i < t->given->calibration->count; i++)
+        present |= (uint32_t)(t->given->sources[i] != NULL) << i;
+    TRY(reach_rig_start(&t->rig, present, t->given->starts_s, error));
+    for (size_t i = 0; i < t->rig.count; i++) {
+        t->sources[i] = t->given->sources[t->rig.views[i].input];
+        t->labels[i] = t->given->labels[t->rig.views[i].input];
+        TRY(check_image(&t->labels[i], error));
+    }
+    if (t->rig.pairing == REACH_PAIRING_KNOWN && check_start(t, NULL) == REACH_OK)
+        return REACH_OK;
+    bool changed = false;
+    TRY(pair_by_labels(t, &changed, error));
+    if (changed && check_start(t, NULL) == REACH_OK)
+        return REACH_OK;
+    for (size_t i = 0; i < t->rig.count; i++)
+        t->rig.views[i].camera = t->rig.views[i].input;
+    return check_start(t, error);
+}
+
+/* A pass takes each source's nearest frame, so only a shift that changes which one that is counts.
+ * The shared clock then starts with the last camera. */
+static reach_status correct_starts(rig *r, uint32_t doubted, bool *changed, reach_error *error) {
+    const double interval_s = r->views->recording.interval_s;
+    double before_s[REACH_MAX_CAMERAS], last_s = -INFINITY;
+    for (size_t i = 0; i < r->count; i++)
+        before_s[i] = r->views[i].shift_s;
+    TRY(reach_rig_cast_rays(r, error));
+    const reach_status status = reach_synchronise(r, doubted, &(bool){false}, error);
+    bool shifted = false;
+    for (size_t i = 0; i < r->count; i++) {
+        rig_view *v = &r->views[i];
+        if (fabs(v->shift_s - before_s[i]) < 0.6 * interval_s)
+            v->shift_s = before_s[i];
+        shifted |= v->shift_s != before_s[i];
+        last_s = fmax(last_s, start_of(r, v));
+    }
+    r->origin_s += shifted ? round(last_s / interval_s) * interval_s : 0;
+    *changed |= shifted;
+    return status;
+}
+
+/* Sets `changed` if another pass is needed, and a failure then need not stand. */
+static reach_status correct_rig(rig *r, uint32_t doubted, bool *changed, reach_error *error) {
+    if (doubted || r->pairing != REACH_PAIRING_KNOWN)
+        TRY(reach_pair_views(r, changed, error));
+    return correct_starts(r, doubted, changed, error);
 }
 
 /* Upper arms mostly hang, and cameras mostly stand upright. Neither alone is to be trusted. */
-static reach_point guess_trunk(const tracker *t) {
-    const reach_trc *trc = &t->result->trc;
+static reach_point guess_trunk(const reach_calibration *lenses, const reach_trc *trc) {
     reach_point arm = {0}, cameras = {0};
     for (size_t frame = 0; frame < trc->frame_count; frame++) {
         const reach_point bone =
             minus(*trc_point(trc, frame, REACH_SHOULDER), *trc_point(trc, frame, REACH_ELBOW));
         arm = is_seen(bone) ? plus(arm, bone) : arm;
     }
-    for (size_t i = 0; i < t->count; i++)
-        cameras = minus(cameras, t->viewpoints[i].camera.rotation[1]);
-    return plus(unit(arm), times(1 / (double)t->count, cameras));
+    for (size_t i = 0; i < lenses->count; i++)
+        cameras = minus(cameras, lenses->cameras[i].rotation[1]);
+    return plus(unit(arm), times(1 / (double)lenses->count, cameras));
 }
 
-static reach_status run(tracker *t, reach_error *error) {
-    TRY(set_up(t, error));
-    for (int attempt = 0; attempt < 2; attempt++) {
-        for (size_t i = 0; attempt && i < t->count; i++)
-            TRY(reach_feed_restart(t->context, &t->feeds[i], error));
-        TRY(start_result(t, error));
-        TRY(follow(t, error));
-        if (!is_surprised(t))
-            return reach_finish_result(t->context, guess_trunk(t), t->trial->up, t->result, error);
+static reach_status run(tracking *t, reach_reconstruction *result, reach_error *error) {
+    rig *r = &t->rig;
+    uint32_t doubted;
+    TRY(start(t, error));
+    for (int pass = 1;; pass++) {
+        TRY(reach_track_pass(&t->watch, &t->trial, r, pass > 1, result, &doubted, error));
+        bool changed = false;
+        const reach_status status = correct_rig(r, doubted, &changed, error);
+        if (status != REACH_OK && (status != REACH_ERROR_DATA || !changed))
+            return status;
+        if (!changed)
+            break;
+        if (pass == MAX_PASSES)
+            return FAIL(error, REACH_ERROR_DATA,
+                        "the arm's movement settles neither the order of the cameras nor the times "
+                        "at which they started");
+        TRY(arrange_trial(t, error));
     }
-    return FAIL(error, REACH_ERROR_DATA, "a video changed while it was read");
+    TRY(reach_measure_result(r->context, result, error));
+    TRY(reach_rig_report(r, doubted, result, error));
+    return reach_finish_result(guess_trunk(&t->lenses, &result->trc), t->given->up, result, error);
 }
 
 reach_status reach_track(reach_context *context, const reach_trial *trial,
                          reach_reconstruction *result, reach_error *error) {
     *result = (reach_reconstruction){0};
-    TRY(reach_check_rig(trial->calibration, trial->up, trial->starts_s, error));
+    TRY(reach_check_rig(trial->calibration, trial->up, error));
     if (!trial->sources || !trial->labels ||
         (trial->side != REACH_SIDE_LEFT && trial->side != REACH_SIDE_RIGHT))
         return FAIL(error, REACH_ERROR_ARGUMENT, "a trial needs sources, labels and a side");
-    tracker *t = reach_allocate_zeroed(context, 1, sizeof *t);
+    tracking *t = reach_allocate_zeroed(context, 1, sizeof *t);
     if (!t)
         return OUT_OF_MEMORY(error);
-    t->context = reach_watch_start(&t->watch, context, REACH_STAGE_TRACKING);
-    t->trial = trial;
-    t->kernels = reach_kernels_for(context->isa)->colour;
-    t->result = result;
-    t->count = trial->calibration->count;
-    const reach_status status = run(t, error);
-    if (status != REACH_OK)
-        reach_reconstruction_free(context, result);
-    for (size_t i = 0; i < t->count; i++)
-        reach_free(context, t->cameras[i].pixels);
-    reach_free(context, t->maps);
-    reach_free(context, t->runs);
-    reach_free(context, t->edges);
+    t->given = trial;
+    t->rig.context = reach_watch_start(&t->watch, context, REACH_STAGE_TRACKING);
+    t->rig.calibration = trial->calibration;
+    t->rig.skeleton = &sleeve;
+    t->rig.pairing = trial->pairing;
+    t->rig.tolerance = 0.1; /* about the sleeve's radius */
+    reach_error failure;    /* a pass may fail, and the next succeed */
+    const reach_status status = run(t, result, &failure);
+    reach_rig_clear(&t->rig);
     reach_free(context, t);
-    return status;
+    if (status == REACH_OK)
+        return status;
+    reach_reconstruction_free(context, result);
+    return FAIL(error, status, "%s", failure.message);
 }

@@ -17,7 +17,7 @@ static const colour white = {{255, 255, 255}}, black = {{0, 0, 0}}, unused = {{2
 typedef struct overlay {
     const reach_reconstruction *result;
     reach_source *const *sources;
-    size_t count, columns, width, height; /* the size of a tile */
+    size_t count, tiles, columns, width, height; /* the size of a tile */
     size_t next[REACH_MAX_CAMERAS];
 } overlay;
 
@@ -83,12 +83,15 @@ static reach_status paint(void *user, size_t index, const reach_image *frame, re
     const size_t stride = frame->stride ? frame->stride : 3 * frame->width;
     show_progress(NULL, "Drawing the overlay", (double)index / (double)o->result->trc.frame_count);
     memset(frame->pixels, 0, stride * (frame->height - 1) + 3 * frame->width);
-    for (size_t i = 0; i < o->count; i++) {
+    for (size_t i = 0, tile = 0; i < o->count; i++) {
         const reach_view *view = &o->result->views[index * o->count + i];
         reach_source *source = o->sources[i];
+        if (!source)
+            continue;
         canvas on = canvas_for(source);
-        on.image.pixels =
-            frame->pixels + i / o->columns * o->height * stride + i % o->columns * o->width * 3;
+        on.image.pixels = frame->pixels + tile / o->columns * o->height * stride +
+                          tile % o->columns * o->width * 3;
+        tile++;
         on.image.stride = stride;
         for (; view->frame != SIZE_MAX && o->next[i] <= view->frame; o->next[i]++)
             TRY(source->read(
@@ -101,14 +104,18 @@ static reach_status paint(void *user, size_t index, const reach_image *frame, re
 
 reach_status save_overlay(const reach_reconstruction *result, reach_source *const *sources,
                           size_t count, const char *path, reach_error *error) {
-    overlay o = {result, sources, count, (size_t)ceil(sqrt((double)count))};
+    overlay o = {.result = result, .sources = sources, .count = count};
     for (size_t i = 0; i < count; i++) {
+        if (!sources[i])
+            continue;
+        o.tiles++;
         const reach_image size = canvas_for(sources[i]).image;
         o.width = size.width > o.width ? size.width : o.width;
         o.height = size.height > o.height ? size.height : o.height;
     }
+    o.columns = (size_t)ceil(sqrt((double)o.tiles));
     const reach_video video = {o.columns * o.width,
-                               (count + o.columns - 1) / o.columns * o.height,
+                               (o.tiles + o.columns - 1) / o.columns * o.height,
                                result->trc.frame_count,
                                result->trc.rate_hz,
                                paint,

@@ -29,22 +29,39 @@ static bool is_video_of(const char *name, const char *stem, size_t length) {
     return false;
 }
 
+/* Counts the folder's videos of that name, and gives the path of one. */
+static reach_status find_videos(const char *folder, const char *stem, size_t length,
+                                file_path *path, size_t *count, reach_error *error) {
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return SYSTEM_ERROR(error, "%s: %m", folder);
+    *count = 0;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        *count += is_video_of(entry->d_name, stem, length) &&
+                  join_path(folder, entry->d_name, path, NULL) == REACH_OK;
+    closedir(directory);
+    return REACH_OK;
+}
+
 /* Replaces the path of a camera's labels by that of the video with the same name. */
 static reach_status find_video(const char *folder, file_path *path, reach_error *error) {
     const file_path labels = *path;
     const char *stem = strrchr(labels.text, '/') + 1;
     const size_t length = strlen(stem) - strlen(".png");
-    DIR *directory = opendir(folder);
-    if (!directory)
-        return SYSTEM_ERROR(error, "%s: %m", folder);
-    size_t count = 0;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        count += is_video_of(entry->d_name, stem, length) &&
-                 join_path(folder, entry->d_name, path, NULL) == REACH_OK;
-    closedir(directory);
+    size_t count;
+    TRY(find_videos(folder, stem, length, path, &count, error));
     return count == 1 ? REACH_OK
-                      : USAGE_ERROR(error, "%s: it has %s video named %.*s", folder,
-                                    count ? "more than one" : "no", (int)length, stem);
+                      : DATA_ERROR(error, "%s: it has %s video named %.*s", folder,
+                                   count ? "more than one" : "no", (int)length, stem);
+}
+
+/* A camera is spare if it has no video either. */
+static reach_status check_spare(const char *folder, const char *camera, reach_error *error) {
+    file_path video;
+    size_t count;
+    TRY(find_videos(folder, camera, strlen(camera), &video, &count, error));
+    return count ? DATA_ERROR(error, "%s: labels/ has none for '%s'", video.text, camera)
+                 : REACH_OK;
 }
 
 static reach_status protect(const invocation *call, const char *input, reach_error *error) {
@@ -72,6 +89,10 @@ static reach_status find_files(trial *t, reach_error *error) {
     TRY(assign_folder(&t->rig, labels.text, ".png", "PNG files in labels/", error));
     for (size_t i = 0; i < t->rig.calibration.count; i++) {
         file_path *input = &t->rig.inputs[i];
+        if (!*input->text) {
+            TRY(check_spare(t->folder, t->rig.calibration.cameras[i].name, error));
+            continue;
+        }
         TRY(protect(t->call, input->text, error));
         TRY(reach_image_load(t->call->context, input->text, &t->labels[i], error));
         TRY(find_video(t->folder, input, error));
@@ -89,29 +110,24 @@ static reach_status look_for_flash(const trial *t, size_t camera, double *time_s
     return status;
 }
 
-/* Unasked, it gives up if the first camera has no flash, or if most have none. */
+/* Unasked, it gives up at the first camera that has no flash, and the movement decides. */
 static reach_status align_by_flash(trial *t, reach_error *error) {
     const size_t count = t->rig.calibration.count;
-    const bool asked = option(t->call, "flash");
-    double flashes_s[REACH_MAX_CAMERAS], latest_s = 0;
-    size_t without = 0, example = 0;
+    double flashes_s[REACH_MAX_CAMERAS] = {0}, latest_s = 0;
     for (size_t i = 0; i < count; i++) {
-        TRY(look_for_flash(t, i, &flashes_s[i], error));
+        const char *video = t->rig.inputs[i].text;
+        if (*video)
+            TRY(look_for_flash(t, i, &flashes_s[i], error));
+        if (isnan(flashes_s[i]))
+            return option(t->call, "flash") ? DATA_ERROR(error,
+                                                         "%s: no red flash is seen in its first 15 "
+                                                         "s; give --offsets, or leave out --flash",
+                                                         video)
+                                            : REACH_OK;
         latest_s = fmax(latest_s, flashes_s[i]);
-        if (!isnan(flashes_s[i]))
-            continue;
-        example = without++ ? example : i;
-        if (!asked && (!i || 2 * without >= count))
-            return REACH_OK;
     }
-    if (without)
-        return USAGE_ERROR(
-            error,
-            "%s: no red flash is seen in its first 15 s, as one is in %zu of the %zu "
-            "videos; give --offsets",
-            t->rig.inputs[example].text, count - without, count);
     for (size_t i = 0; i < count; i++)
-        t->rig.starts_s[i] = latest_s - flashes_s[i];
+        t->rig.starts_s[i] = *t->rig.inputs[i].text ? latest_s - flashes_s[i] : 0;
     t->rig.aligned_by = "flash";
     return REACH_OK;
 }
@@ -121,7 +137,9 @@ static reach_status open_sources(trial *t, reach_error *error) {
     call.context = t->decoding;
     for (size_t i = 0; i < t->rig.calibration.count; i++) {
         reach_source_close(t->sources[i]);
-        TRY(open_source(&call, t->rig.inputs[i].text, &t->sources[i], error));
+        t->sources[i] = NULL;
+        if (*t->rig.inputs[i].text)
+            TRY(open_source(&call, t->rig.inputs[i].text, &t->sources[i], error));
     }
     return REACH_OK;
 }
@@ -129,9 +147,12 @@ static reach_status open_sources(trial *t, reach_error *error) {
 static reach_status track(trial *t, reach_error *error) {
     const invocation *call = t->call;
     const char *overlay = option(call, "overlay");
-    reach_trial given = {
-        &t->rig.calibration,      t->sources,           t->labels, .starts_s = t->rig.starts_s,
-        .parallel_sources = true, .keep_views = overlay};
+    reach_trial given = {.calibration = &t->rig.calibration,
+                         .sources = t->sources,
+                         .labels = t->labels,
+                         .starts_s = t->rig.starts_s,
+                         .parallel_sources = true,
+                         .keep_views = overlay};
     TRY(option_side(call, &given.side, error));
     if (option(call, "flash") && option(call, "offsets"))
         return USAGE_ERROR(error, "give --flash or --offsets, not both");
@@ -139,12 +160,15 @@ static reach_status track(trial *t, reach_error *error) {
     if (!t->rig.aligned_by)
         TRY(align_by_flash(t, error));
     given.up = t->rig.up;
+    given.pairing = t->rig.pairing;
 
     const int count = (int)t->rig.calibration.count;
     const reach_settings decoding = {(reach_context_threads(call->context) + count - 1) / count};
     TRY(reach_context_create(&decoding, &t->decoding, error));
     TRY(open_sources(t, error));
-    TRY(name_file(reach_track(call->context, &given, &t->result, error), t->folder, error));
+    const reach_status status = reach_track(call->context, &given, &t->result, error);
+    TRY(name_file(advise_on_rig(status, error), t->folder, error));
+    adopt_cameras(&t->rig, &t->result);
     TRY(check_upright(call, &t->rig, &t->result, error));
     if (overlay) {
         TRY(open_sources(t, error));
