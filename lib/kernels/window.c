@@ -4,6 +4,8 @@
 
 /* Either of these many outputs share each weight, or these many vectors each step of the loop. */
 enum { OUTPUTS = 4, VECTORS = 4 };
+/* A maximum needs no registers for weights or lost bits, and a tile gives it very short loops. */
+enum { POOL_VECTORS = 8 };
 
 /* The taps of one output that fall inside the line. */
 typedef struct clipped {
@@ -14,7 +16,7 @@ typedef struct clipped {
 /* A sum may be of millions, so it carries what rounding has lost, as Kahan's does. */
 INLINE vec combine(window_kind kind, vec result, vec value, vec weight, vec *lost) {
     if (kind != WINDOW_SUM)
-        return kind == WINDOW_MAX ? vec_max(result, value) : vec_fma(value, weight, result);
+        return kind == WINDOW_MAX ? vec_max_nan(result, value) : vec_fma(value, weight, result);
     const vec added = vec_add(value, *lost), sum = vec_add(result, added);
     *lost = vec_sub(added, vec_sub(sum, result));
     return sum;
@@ -57,7 +59,8 @@ INLINE void reduce(window_kind kind, int outputs, int vectors, size_t count, con
         float *to = y + i % outputs * w->y_stride + at;
         const vec bias = w->bias ? vec_load_some(w->bias + at, count) : vec_zero();
         const vec result = vec_fma(results[i], vec_set(w->scale), bias);
-        vec_store_some(to, w->merge ? vec_max(vec_load_some(to, count), result) : result, count);
+        vec_store_some(to, w->merge ? vec_max_nan(vec_load_some(to, count), result) : result,
+                       count);
     }
 }
 
@@ -84,7 +87,7 @@ INLINE void slide_as(window_kind kind, window_args w) {
                              end + (ptrdiff_t)((OUTPUTS - 1) * w.step) <= width;
         float *y = w.y + i * w.y_stride;
         if (!several)
-            reduce_channels(kind, 1, VECTORS, &w, taps, y);
+            reduce_channels(kind, 1, kind == WINDOW_MAX ? POOL_VECTORS : VECTORS, &w, taps, y);
         else if (taps.count == 3 &&
                  taps.step == 1) /* as constants, these let outputs share loads */
             reduce_channels(kind, OUTPUTS, 2, &w, (clipped){0, first, 3, 1}, y);

@@ -64,6 +64,10 @@ INLINE vec vec_min(vec a, vec b) {
 INLINE vec vec_max(vec a, vec b) {
     return _mm256_max_ps(a, b);
 }
+/* The comparison's all-ones mask is itself a NaN. */
+INLINE vec vec_max_nan(vec a, vec b) {
+    return _mm256_or_ps(_mm256_max_ps(a, b), _mm256_cmp_ps(a, a, _CMP_UNORD_Q));
+}
 INLINE vec vec_if_less(vec a, vec b, vec x, vec y) {
     return _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }

@@ -56,6 +56,9 @@ INLINE vec vec_min(vec a, vec b) {
 INLINE vec vec_max(vec a, vec b) {
     return _mm512_max_ps(a, b);
 }
+INLINE vec vec_max_nan(vec a, vec b) {
+    return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
+}
 INLINE vec vec_if_less(vec a, vec b, vec x, vec y) {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), y, x);
 }

@@ -67,6 +67,10 @@ INLINE vec vec_min(vec a, vec b) {
 INLINE vec vec_max(vec a, vec b) {
     EACH_LANE(a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]);
 }
+/* A NaN in either comes through. */
+INLINE vec vec_max_nan(vec a, vec b) {
+    EACH_LANE(a.lane[i] > b.lane[i] || isnan(a.lane[i]) ? a.lane[i] : b.lane[i]);
+}
 /* a < b ? x : y */
 INLINE vec vec_if_less(vec a, vec b, vec x, vec y) {
     EACH_LANE(a.lane[i] < b.lane[i] ? x.lane[i] : y.lane[i]);

@@ -58,6 +58,9 @@ INLINE vec vec_min(vec a, vec b) {
 INLINE vec vec_max(vec a, vec b) {
     return vmaxq_f32(a, b);
 }
+INLINE vec vec_max_nan(vec a, vec b) {
+    return vmaxq_f32(a, b);
+}
 INLINE vec vec_if_less(vec a, vec b, vec x, vec y) {
     return vbslq_f32(vcltq_f32(a, b), x, y);
 }

@@ -32,6 +32,16 @@ double check_transpose(const kernel_set *kernels) {
     return largest_error(to, expected, columns * to_stride);
 }
 
+static double max_or_nan(double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
+}
+
+static void scatter_specials(float *values, size_t count) {
+    static const float specials[] = {NAN, -NAN, INFINITY, -INFINITY};
+    for (size_t i = 0; i < count / 20; i++)
+        values[pick(0, count - 1)] = specials[pick(0, 3)];
+}
+
 static double window_at(const window_args *w, size_t output, size_t channel) {
     double result = w->kind == WINDOW_MAX ? -INFINITY : 0;
     for (size_t tap = 0; tap < w->taps[0] * w->taps[1] * w->taps[2]; tap++) {
@@ -41,10 +51,10 @@ static double window_at(const window_args *w, size_t output, size_t channel) {
             continue;
         const double x = w->x[(line * w->width + column) * w->channels + channel];
         const double weight = w->kind == WINDOW_SUM ? 1 : w->weights[tap * w->channels + channel];
-        result = w->kind == WINDOW_MAX ? fmax(result, x) : result + x * weight;
+        result = w->kind == WINDOW_MAX ? max_or_nan(result, x) : result + x * weight;
     }
     result = result * w->scale + (w->bias ? w->bias[channel] : 0);
-    return w->merge ? fmax(result, w->y[output * w->y_stride + channel]) : result;
+    return w->merge ? max_or_nan(result, w->y[output * w->y_stride + channel]) : result;
 }
 
 double check_window(const kernel_set *kernels) {
@@ -69,11 +79,18 @@ double check_window(const kernel_set *kernels) {
     w.y_stride = w.channels + pick(0, 2);
     w.y = noise(w.outputs * w.y_stride);
     w.merge = coin();
+    if (w.kind == WINDOW_MAX && coin()) {
+        scatter_specials((float *)w.x, x_floats);
+        scatter_specials(w.y, w.outputs * w.y_stride);
+    }
 
     double *expected = widen(w.y, w.outputs * w.y_stride);
     for (size_t i = 0; i < w.outputs; i++)
         for (size_t channel = 0; channel < w.channels; channel++)
             expected[i * w.y_stride + channel] = window_at(&w, i, channel);
     kernels->window->slide(&w);
+    for (size_t i = 0; i < w.outputs * w.y_stride; i++)
+        if (isnan(w.y[i]) && isnan(expected[i]))
+            expected[i] = w.y[i] = 0;
     return largest_error(w.y, expected, w.outputs * w.y_stride);
 }

@@ -129,6 +129,27 @@ START_TEST(pools_take_any_window) {
 }
 END_TEST
 
+/* Alone, and fused into a stem, where the pool merges tile after tile. */
+START_TEST(a_max_pool_keeps_a_nan) {
+    begin(_i);
+    const bool stem = _i >= 3;
+    const reach_conv3d_params p = {.stride = {1, 2, 2}, .padding = {3, 3, 3}};
+    const reach_pool3d_params pool = {
+        .kernel = {3, 3, 3}, .stride = {2, 2, 2}, .padding = {1, 1, 1}};
+    add_weight("conv.weight", SHAPE(64, 3, 7, 7, 7));
+    reach_value x = input(SHAPE(1, 3, 8, 32, 32)).value;
+    ((float *)inputs[0])[(3 * 32 + 15) * 32 + 15] = NAN;
+    if (stem)
+        x = reach_relu(g, reach_conv3d(g, "conv", x, &p));
+    const float *y = evaluate(g, reach_max_pool3d(g, NULL, x, &pool), inputs, NULL);
+    const size_t side = stem ? 8 : 16,
+                 first = stem ? 3 : 7; /* two windows along each axis hold it */
+    for (size_t i = 0; i < 8; i++)
+        ck_assert_float_nan(y[((1 + i / 4) * side + first + i / 2 % 2) * side + first + i % 2]);
+    ck_assert_float_finite(y[4 * side * side - 1]);
+}
+END_TEST
+
 START_TEST(a_mean_of_millions_is_accurate) {
     begin(_i);
     const twin x = input(SHAPE(1, 1, 16, 300, 300));
@@ -231,6 +252,7 @@ void add_layer_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_stem_pools_its_output, 0, 6);
     tcase_add_loop_test(tests, a_batch_norm_stands_alone, 0, 6);
     tcase_add_loop_test(tests, pools_take_any_window, 0, 18);
+    tcase_add_loop_test(tests, a_max_pool_keeps_a_nan, 0, 6);
     tcase_add_loop_test(tests, a_mean_of_millions_is_accurate, 0, 3);
     tcase_add_loop_test(tests, rows_are_projected_and_normalised, 0, 18);
     tcase_add_loop_test(tests, attention_reads_its_context, 0, 18);
