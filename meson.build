@@ -24,6 +24,9 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+# A subproject inherits its host's build type, by default one that makes the kernels 27 times slower.
+optimised = meson.is_subproject() ? ['optimization=3'] : []
+
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'lib')
 math = cc.find_library('m', required: false)

@@ -27,6 +27,7 @@ libraries = both_libraries('reach', sources, kernel_selection,
   dependencies: dependencies,
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
+  override_options: optimised,
   soversion: soversion,
   install: true,
 )

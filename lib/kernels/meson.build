@@ -20,6 +20,7 @@ foreach name, flags : variants
     c_args: flags + ordered + sanitized,
     include_directories: private_includes,
     gnu_symbol_visibility: 'hidden',
+    override_options: optimised,
   )
 endforeach
 kernel_selection = files('select.c', '../base/cpu.c')

@@ -1,5 +1,6 @@
 """Takes the seat of someone outside the checkout. It builds the last commit, twice."""
 
+import json
 import os
 import re
 import shutil
@@ -118,6 +119,10 @@ class Installed(CommandTest):
         options = ["-Dreach:media=disabled", "-Dreach:server=disabled", "-Dreach:werror=true"]
         run("meson", "setup", "host/build", "host", *options, CC="clang", PKG_CONFIG_PATH="")
         run("ninja", "-C", "host/build")
+        compiled = json.loads(Path("host/build/compile_commands.json").read_text())
+        for source in ("/kernels/gemm.c", "/ops/winograd.c"):  # the host's own type is "debug"
+            commands = [entry["command"] for entry in compiled if entry["file"].endswith(source)]
+            self.assertEqual({re.findall(r" -O(\w)", line)[-1] for line in commands}, {"3"})
         self.assertIn("Score", run("host/build/frames", self.model))
         Path("pictures").mkdir()
         ffmpeg("-i", self.video, "pictures/%d.png")
@@ -136,7 +141,7 @@ class Installed(CommandTest):
     def test_the_libraries_export_their_headers_and_nothing_else(self):
         text = "".join(path.read_text() for path in (self.prefix / "include/reach").iterdir())
         declared = set(re.findall(r"^REACH_API[^(]*?(\w+)\(", text, re.M))
-        shared = [self.library / f"{name}.so.0" for name in ("libreach", "libreach-media")]
+        shared = [self.library / f"{name}.so" for name in ("libreach", "libreach-media")]
         self.assertEqual(symbols("-D", "--defined-only", *shared), declared)
         inner = symbols("-g", "--defined-only", *self.library.glob("*.a"))
         self.assertEqual({name for name in inner if not name.startswith("reach_")}, set())
