@@ -22,7 +22,26 @@ typedef struct reach_step {
     double executed_flops; /* in the matrix products of the algorithm chosen */
 } reach_step;
 
-/* The plan keeps no reference to the graph or its weights. */
+typedef enum reach_convolution {
+    /* Often Winograd's algorithm, which mixes the inputs of a tile of up to 10 points a side. Its
+     * rounding error follows the largest of them, even in outputs whose window does not hold that
+     * one: among inputs near 1, one of 1e6 can cause errors near 1. A NaN or an infinity spreads
+     * over the tile, and an input past about 1e35 can overflow to one. */
+    REACH_CONVOLUTION_FASTEST,
+    /* Sums of products, so that an output depends on its own window alone. It is slower. */
+    REACH_CONVOLUTION_DIRECT,
+} reach_convolution;
+
+/* Zero is the default of every field. */
+typedef struct reach_plan_options {
+    reach_convolution convolution;
+} reach_plan_options;
+
+/* The plan keeps no reference to the graph or its weights. `options` may be NULL. */
+REACH_API reach_status reach_plan_create_with(const reach_graph *graph,
+                                              const reach_plan_options *options, reach_plan **plan,
+                                              reach_error *error);
+/* The same, with the default options. */
 REACH_API reach_status reach_plan_create(const reach_graph *graph, reach_plan **plan,
                                          reach_error *error);
 REACH_API void reach_plan_destroy(reach_plan *plan);

@@ -127,20 +127,26 @@ static reach_status pack_weights(const reach_graph *graph, reach_plan *plan, con
     return status;
 }
 
-static reach_status build(const reach_graph *graph, reach_plan *plan, planned *nodes,
-                          reach_error *error) {
+static reach_status build(const reach_graph *graph, reach_plan_options options, reach_plan *plan,
+                          planned *nodes, reach_error *error) {
     for (size_t id = 0; id < graph->nodes.count; id++)
         nodes[id] = (planned){.node = graph->nodes.items[id]};
     reach_prune(graph, nodes);
-    choose_algorithms(plan->context, nodes, graph->nodes.count);
+    if (options.convolution == REACH_CONVOLUTION_FASTEST) /* one with no tile is direct */
+        choose_algorithms(plan->context, nodes, graph->nodes.count);
     reach_fuse(graph, nodes);
     TRY(make_steps(graph, plan, nodes, error));
     TRY(connect_steps(graph, plan, nodes, error));
     return pack_weights(graph, plan, nodes, error);
 }
 
-reach_status reach_plan_create(const reach_graph *graph, reach_plan **plan, reach_error *error) {
+reach_status reach_plan_create_with(const reach_graph *graph, const reach_plan_options *given,
+                                    reach_plan **plan, reach_error *error) {
     *plan = NULL;
+    const reach_plan_options options = given ? *given : (reach_plan_options){0};
+    if ((unsigned)options.convolution > REACH_CONVOLUTION_DIRECT)
+        return FAIL(error, REACH_ERROR_ARGUMENT, "there is no convolution algorithm %d",
+                    (int)options.convolution);
     TRY(reach_graph_check(graph, error));
     if (!graph->outputs.count)
         return FAIL(error, REACH_ERROR_ARGUMENT, "the graph has no output");
@@ -150,7 +156,8 @@ reach_status reach_plan_create(const reach_graph *graph, reach_plan **plan, reac
         return OUT_OF_MEMORY(error);
     *made = (reach_plan){.context = context};
     planned *nodes = reach_allocate(context, graph->nodes.count, sizeof *nodes);
-    const reach_status status = nodes ? build(graph, made, nodes, error) : OUT_OF_MEMORY(error);
+    const reach_status status =
+        nodes ? build(graph, options, made, nodes, error) : OUT_OF_MEMORY(error);
     reach_rest(context);
     reach_free(context, nodes);
     if (status == REACH_OK)
@@ -158,6 +165,10 @@ reach_status reach_plan_create(const reach_graph *graph, reach_plan **plan, reac
     else
         reach_plan_destroy(made);
     return status;
+}
+
+reach_status reach_plan_create(const reach_graph *graph, reach_plan **plan, reach_error *error) {
+    return reach_plan_create_with(graph, NULL, plan, error);
 }
 
 void reach_plan_destroy(reach_plan *plan) {
