@@ -2,7 +2,8 @@
  *
  * A layer finds its weights by module path: within the scope "layer1", the layer "conv1" reads
  * "layer1.conv1.weight". Sizes come from the weights' shapes. The same path names the layer's
- * result for `reach_graph_find`.
+ * result for `reach_graph_find`. A weight under a layer's path that nothing reads is a failure,
+ * such as the bias of a convolution that was said to have none. `reach_tensors_rename` can drop it.
  *
  * Layers return no status. The first failure stays in the graph, later layers do nothing, and
  * `reach_graph_check` or `reach_plan_create` reports it. One thread at a time may use a graph. */
@@ -47,13 +48,17 @@ REACH_API reach_status reach_graph_create(reach_context *context, const reach_te
                                           reach_graph **graph, reach_error *error);
 REACH_API void reach_graph_destroy(reach_graph *graph);
 
-/* Reports the first failure so far, or all the weights that are missing. */
+/* Reports the first failure so far, or all the weights that are missing or left unread. If any is
+ * missing, the status is REACH_ERROR_NOT_FOUND. */
 REACH_API reach_status reach_graph_check(const reach_graph *graph, reach_error *error);
 
 /* Inputs and outputs are numbered in the order of these calls. Any value can be an output. */
 REACH_API reach_value reach_graph_input(reach_graph *graph, const char *name, reach_shape shape,
                                         reach_layout layout);
 REACH_API void reach_graph_output(reach_graph *graph, reach_value x, reach_layout layout);
+
+/* The value that an output holds; its `id` is 0 past the last. */
+REACH_API reach_value reach_graph_output_value(const reach_graph *graph, size_t index);
 
 /* Opens a scope within the current one. Leaving it names `x` with its path, and returns `x`. */
 REACH_API void reach_graph_enter(reach_graph *graph, const char *format, ...) REACH_PRINTF(2, 3);
@@ -63,6 +68,10 @@ REACH_API reach_value reach_graph_leave(reach_graph *graph, reach_value x);
 REACH_API reach_value reach_graph_name(reach_graph *graph, const char *name, reach_value x);
 /* Keeps `x` from being fused away, so that some step has it as its result. */
 REACH_API void reach_graph_keep(reach_graph *graph, reach_value x);
+
+/* Makes it a failure to leave any weight under this module unread, as each layer and block does for
+ * its own. An empty name is the current scope, and outside any scope, all the weights. */
+REACH_API void reach_graph_claim(reach_graph *graph, const char *name);
 
 /* The shape of the weight of exactly this name in the current scope; all zeros if there is none. */
 REACH_API reach_shape reach_graph_weight_shape(const reach_graph *graph, const char *name);
@@ -79,12 +88,13 @@ REACH_API reach_shape reach_graph_shape(const reach_graph *graph, reach_value x)
 
 /* Layers on [batch, channels, time, height, width]. */
 
+/* It may run as Winograd's algorithm, which an outlier in `x` upsets: see `reach_convolution`. */
 REACH_API reach_value reach_conv3d(reach_graph *graph, const char *name, reach_value x,
                                    const reach_conv3d_params *params);
 /* Uses the running statistics. */
 REACH_API reach_value reach_batch_norm3d(reach_graph *graph, const char *name, reach_value x,
                                          float epsilon);
-/* Unlike PyTorch's, it may pass over a NaN. */
+/* A window that holds a NaN gives NaN. */
 REACH_API reach_value reach_max_pool3d(reach_graph *graph, const char *name, reach_value x,
                                        const reach_pool3d_params *params);
 REACH_API reach_value reach_avg_pool3d(reach_graph *graph, const char *name, reach_value x,

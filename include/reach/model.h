@@ -17,11 +17,13 @@ typedef struct reach_model_info {
     size_t heads, classes;
     bool assesses; /* its classes are scores of a reach */
     reach_provenance provenance;
+    char unused[512]; /* after a conversion: the settings and other weights that it left out */
 } reach_model_info;
 
 /* A model that is ready to run. It never changes, and threads may share it. */
 typedef struct reach_model reach_model;
 
+/* A checkpoint that has not been converted gives REACH_ERROR_UNSTATED. */
 REACH_API reach_status reach_model_load(reach_context *context, const char *path,
                                         reach_model **model, reach_error *error);
 /* The same, from a file's bytes, which the model does not keep. */
@@ -71,15 +73,19 @@ typedef struct reach_convert_options {
     const char *const *renames; /* rules for `reach_tensors_rename` */
     size_t rename_count;
     const char *provenance; /* a name that `reach_provenance_name` gives */
+    const char *key;        /* that holds the weights, for `reach_tensors_load_key` */
 } reach_convert_options;
 
 /* Checks a `torch.save` or safetensors checkpoint, and writes it as a model file. `options` and
- * `info` may be NULL. */
+ * `info` may be NULL. Even after a failure `info` holds what was found; its architecture may be
+ * NULL.
+ *
+ * REACH_ERROR_UNSTATED asks for a setting, or for the key if there is no architecture.
+ * REACH_ERROR_NOT_FOUND means that renaming may help. */
 REACH_API reach_status reach_model_convert(reach_context *context, const char *checkpoint,
                                            const reach_convert_options *options, const char *path,
                                            reach_model_info *info, reach_error *error);
-/* Only the check. Even after a failure `info` holds what was found; its architecture may be NULL.
- */
+/* Only the check. */
 REACH_API reach_status reach_model_recognise(const reach_tensors *checkpoint,
                                              const reach_convert_options *options,
                                              reach_model_info *info, reach_error *error);

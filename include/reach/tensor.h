@@ -55,7 +55,16 @@ REACH_API const char *reach_tensors_text(const reach_tensors *tensors, const cha
  * stays mapped, so it must not be overwritten in place while the set lives. */
 REACH_API reach_status reach_tensors_load(reach_context *context, const char *path,
                                           reach_tensors **tensors, reach_error *error);
-/* The same, from a file's bytes, which must outlive the set. */
+/* The same, for a `torch.save` file with its weights under `key`; "a.b" reaches into nested dicts.
+ * With NULL they are searched for, and a doubt between several gives REACH_ERROR_UNSTATED.
+ *
+ * Such a set has these texts, where the file has them: `trained_on`, `provenance`, `config` and
+ * `other_settings` (both JSON), `weights_key`, and `other_weights` (the keys that were not read).
+ */
+REACH_API reach_status reach_tensors_load_key(reach_context *context, const char *path,
+                                              const char *key, reach_tensors **tensors,
+                                              reach_error *error);
+/* As `reach_tensors_load`, from a file's bytes, which must outlive the set. */
 REACH_API reach_status reach_tensors_parse(reach_context *context, const void *bytes, size_t size,
                                            reach_tensors **tensors, reach_error *error);
 
@@ -71,11 +80,14 @@ REACH_API reach_origin reach_tensors_origin(const reach_tensors *tensors);
 /* "F32", "F16", "BF16" or "F64", as the file had it; NULL past the last tensor. */
 REACH_API const char *reach_tensors_type(const reach_tensors *tensors, size_t index);
 
+/* The name in a dump of what the whole network returned. */
+#define REACH_DUMP_OUTPUT "output"
+
 /* Makes a set that borrows the same data under other module paths, without the metadata.
  *
  * The wrappers `module` and `_orig_mod` go first. Then each rule "FROM=TO" in turn replaces FROM
  * wherever it is a run of whole names. "^FROM" matches only at the start, an empty TO removes the
- * names, and a TO of "-" removes the tensor. Paths under `input` stay as they are. */
+ * names, and a TO of "-" removes the tensor. A dump's inputs and output keep their names. */
 REACH_API reach_status reach_tensors_rename(const reach_tensors *tensors, const char *const rules[],
                                             size_t count, reach_tensors **renamed,
                                             reach_error *error);

@@ -39,6 +39,23 @@ shape_text reach_shape_text(reach_shape shape) {
     return out;
 }
 
+void reach_list_name(name_list *list, const char *name) {
+    enum { MAX_SHOWN = 300 }; /* so that the first always fits */
+    const size_t length = strlen(list->text);
+    if (list->listed == list->count++ && length + strnlen(name, MAX_SHOWN) + 3 < sizeof list->text)
+        snprintf(list->text + length, sizeof list->text - length, "%s%.*s",
+                 list->listed++ ? ", " : "", MAX_SHOWN, name);
+}
+
+reach_error reach_name_list_text(const name_list *list) {
+    reach_error text;
+    if (list->count > list->listed)
+        reach_error_set(&text, "%s and %zu more", list->text, list->count - list->listed);
+    else
+        reach_error_set(&text, "%s", list->text);
+    return text;
+}
+
 reach_status reach_tensors_create(reach_context *context, reach_tensors **tensors,
                                   reach_error *error) {
     *tensors = reach_allocate_zeroed(context, 1, sizeof **tensors);
@@ -61,10 +78,13 @@ void reach_tensors_destroy(reach_tensors *tensors) {
         reach_free(context, tensors->texts.items[i].key);
         reach_free(context, tensors->texts.items[i].text);
     }
+    for (size_t i = 0; i < tensors->non_floats.count; i++)
+        reach_free(context, tensors->non_floats.items[i]);
     if (tensors->file.bytes)
         munmap((void *)tensors->file.bytes, tensors->file.size);
     reach_free(context, tensors->entries.items);
     reach_free(context, tensors->texts.items);
+    reach_free(context, tensors->non_floats.items);
     reach_free(context, tensors->slots);
     reach_free(context, tensors);
 }
@@ -139,6 +159,23 @@ reach_status reach_tensors_allocate(reach_tensors *tensors, const char *name, re
     else
         reach_free(tensors->context, values);
     return status;
+}
+
+reach_status reach_tensors_pass_over(reach_tensors *tensors, const char *name, reach_error *error) {
+    if (tensors->non_floats.count == MAX_TENSORS)
+        return FAIL(error, REACH_ERROR_DATA, "it has more than %d tensors", MAX_TENSORS);
+    char *copy = reach_copy_text(tensors->context, name, strlen(name));
+    if (!copy || !LIST_PUSH(tensors->context, tensors->non_floats, copy)) {
+        reach_free(tensors->context, copy);
+        return OUT_OF_MEMORY(error);
+    }
+    tensors->origin.passed_over++;
+    return REACH_OK;
+}
+
+bool reach_is_batch_counter(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return !strcmp(dot ? dot + 1 : name, "num_batches_tracked");
 }
 
 size_t reach_tensors_count(const reach_tensors *tensors) {

@@ -26,7 +26,8 @@ struct reach_tensors {
     reach_context *context;
     LIST(named_tensor) entries;
     LIST(named_text) texts;
-    size_t *slots; /* an open hash table of entry indices plus one */
+    LIST(char *) non_floats; /* the names of the file's other tensors */
+    size_t *slots;           /* an open hash table of entry indices plus one */
     size_t slot_count;
     mapping file; /* unmapped with the set */
     reach_origin origin;
@@ -34,6 +35,12 @@ struct reach_tensors {
 
 /* SIZE_MAX if there is none. */
 size_t reach_tensors_index(const reach_tensors *tensors, const char *name);
+
+/* Notes a tensor that is not of floats, and so cannot be in the set. */
+reach_status reach_tensors_pass_over(reach_tensors *tensors, const char *name, reach_error *error);
+
+/* A batch norm's count of its training steps, which has no bearing on its result. */
+bool reach_is_batch_counter(const char *name);
 
 /* Gives a mapped tensor's pages back to the system. It stays readable. */
 void reach_tensors_evict(const reach_tensors *tensors, const float *data, size_t count);
@@ -49,5 +56,15 @@ typedef struct shape_text {
 
 /* For messages: "[1, 3, 7]". */
 shape_text reach_shape_text(reach_shape shape);
+
+/* The first few of some names, for a message. Start from zeros. */
+typedef struct name_list {
+    char text[400];
+    size_t listed, count;
+} name_list;
+
+void reach_list_name(name_list *list, const char *name);
+/* "a, b and 3 more" */
+reach_error reach_name_list_text(const name_list *list);
 
 #endif

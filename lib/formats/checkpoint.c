@@ -1,32 +1,33 @@
 #include "formats/checkpoint.h"
 
-#include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VISITS = 1 << 20, MAX_MODULE_DEPTH = 16 };
+#include "formats/pickle_json.h"
+
 enum {
-    MAX_CONFIG_KEYS = 4096,
-    MAX_CONFIG_VALUES = 1 << 15,
-    MAX_CONFIG_BYTES = 1 << 20,
-    SHORT_LIST = 4
+    MAX_VISITS = 1 << 21,
+    MAX_MODULE_DEPTH = 16,
+    MAX_SETTINGS = 1024,
+    MAX_CONFIG_BYTES = 1 << 20
 };
 
-checkpoint reach_checkpoint_start(size_t most_bytes, reach_tensors *tensors) {
-    return (checkpoint){{tensors->context}, tensors, most_bytes};
+checkpoint reach_checkpoint_start(size_t most_bytes, const char *key, reach_tensors *tensors) {
+    return (checkpoint){.pickle = {.context = tensors->context},
+                        .tensors = tensors,
+                        .key = key,
+                        .bytes_left = most_bytes};
 }
 
 void reach_checkpoint_free(checkpoint *c) {
+    json_decref(c->settings);
     reach_pickle_free(&c->pickle);
     reach_free(c->tensors->context, c->pending.items);
 }
 
-bool reach_copy_object_text(const object *o, char *to, size_t capacity) {
-    if ((o->kind != OBJECT_TEXT && o->kind != OBJECT_GLOBAL) || o->text.size >= capacity)
-        return false;
-    memcpy(to, o->text.bytes, o->text.size);
-    to[o->text.size] = '\0';
-    return true;
+bool reach_checkpoint_visit(checkpoint *c) {
+    return ++c->visits <= MAX_VISITS;
 }
 
 /* The id is ("storage", class, key, device, count), and in old files also a view or None. */
@@ -35,8 +36,8 @@ const element_type *reach_checkpoint_storage(const pickle *p, const object *pers
     const object *id = object_at(p, persistent->arguments);
     char class_name[32];
     if (persistent->kind != OBJECT_PERSISTENT ||
-        !reach_copy_object_text(reach_pickle_item(p, id, 1), class_name, sizeof class_name) ||
-        !reach_copy_object_text(reach_pickle_item(p, id, 2), key->text, sizeof key->text) ||
+        !reach_pickle_text(reach_pickle_item(p, id, 1), class_name, sizeof class_name) ||
+        !reach_pickle_text(reach_pickle_item(p, id, 2), key->text, sizeof key->text) ||
         reach_pickle_item(p, id, 5)->kind != OBJECT_NONE)
         return NULL;
     return reach_element_type(class_name);
@@ -60,6 +61,14 @@ static const object *tensor_arguments(const pickle *p, const object *value) {
         arguments = reach_pickle_item(p, arguments, 2);
     }
     return is_call_to(callee, "_rebuild_tensor") ? arguments : NULL;
+}
+
+bool reach_is_float_tensor(const pickle *p, const object *value) {
+    const object *arguments = tensor_arguments(p, value);
+    storage_key key;
+    const element_type *type =
+        arguments ? reach_checkpoint_storage(p, reach_pickle_item(p, arguments, 0), &key) : NULL;
+    return arguments && (!type || type->read); /* an unknown type gets its own error later */
 }
 
 static bool read_size(const object *number, size_t *size) {
@@ -89,10 +98,8 @@ static reach_status collect_tensor(checkpoint *c, const char *name, const object
     /* A seventh argument marks a view as negated. */
     if (!tensor.stored.type || reach_pickle_item(p, arguments, 6)->first)
         return FAIL(error, REACH_ERROR_DATA, "tensor '%s' is of an unsupported type", name);
-    if (!tensor.stored.type->read) {
-        c->tensors->origin.passed_over++;
-        return REACH_OK;
-    }
+    if (!tensor.stored.type->read)
+        return reach_tensors_pass_over(c->tensors, name, error);
     if (!read_layout(p, arguments, &tensor.stored))
         return FAIL(error, REACH_ERROR_DATA, "tensor '%s' is malformed, or of over %d axes", name,
                     REACH_MAX_RANK);
@@ -107,28 +114,39 @@ static reach_status collect_tensor(checkpoint *c, const char *name, const object
     return LIST_PUSH(p->context, c->pending, tensor) ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
-/* The items of a dict. Python 2 wrote an OrderedDict as a call on a list of pairs. */
-typedef struct items {
-    uint32_t at;
-    bool paired;
-    const object *key, *value;
-} items;
-
-static items items_of(const pickle *p, const object *dict) {
-    const uint32_t pairs = reach_pickle_item(p, object_at(p, dict->arguments), 0)->first;
-    return (items){dict->first ? dict->first : pairs, !dict->first};
-}
-
-static bool next_pair(const pickle *p, items *i) {
-    const bool more = i->at;
-    const object *first = next_item(p, &i->at);
-    i->key = i->paired ? reach_pickle_item(p, first, 0) : first;
-    i->value = i->paired ? reach_pickle_item(p, first, 1) : next_item(p, &i->at);
-    return more;
-}
-
 static bool is_one_of(const object *key, const char *a, const char *b, const char *c) {
     return reach_pickle_is(key, a) || reach_pickle_is(key, b) || reach_pickle_is(key, c);
+}
+
+static reach_status keep_setting(checkpoint *c, const char *name, const object *value,
+                                 reach_error *error) {
+    if (!c->settings && !(c->settings = json_object()))
+        return OUT_OF_MEMORY(error);
+    if (json_object_size(c->settings) < MAX_SETTINGS) /* a name that is not UTF-8 is passed over */
+        json_object_set_new(c->settings, name, reach_pickle_json(&c->pickle, value));
+    return REACH_OK;
+}
+
+/* A whole module has attributes that change its result and leave no trace in its weights. */
+static reach_status collect_attribute(checkpoint *c, const dict_items *item,
+                                      char name[REACH_MAX_NAME], size_t length,
+                                      reach_error *error) {
+    static const char *const attributes[][2] = {
+        {"norm_first", "norm_first"},
+        {"activation", "activation"},
+        {"num_heads", "num_heads"},
+        {"eps", "norm_eps"},
+    };
+    const pickle *p = &c->pickle;
+    const object *value = item->value;
+    if (value->kind == OBJECT_CALL) /* a module, of which its class tells enough */
+        value = object_at(p, value->callee);
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        if (reach_pickle_is(item->key, attributes[i][0]) && !value->first && !value->callee) {
+            snprintf(name + length, REACH_MAX_NAME - length, "%s", attributes[i][1]);
+            return keep_setting(c, name, value, error);
+        }
+    return REACH_OK;
 }
 
 /* Takes the tensors of a state dict, or of a whole module and those inside it. `name` holds the
@@ -137,20 +155,26 @@ static bool is_one_of(const object *key, const char *a, const char *b, const cha
 static reach_status collect_tensors(checkpoint *c, const object *holder, char name[REACH_MAX_NAME],
                                     size_t length, int depth, reach_error *error) {
     const pickle *p = &c->pickle;
-    const bool module = holder->kind == OBJECT_CALL && !holder->first && holder->state;
-    for (items i = items_of(p, module ? object_at(p, holder->state) : holder); next_pair(p, &i);) {
-        if (++c->visits > MAX_VISITS || depth > 2 * MAX_MODULE_DEPTH)
+    const bool module = reach_is_instance(p, holder);
+    for (dict_items i = items_of(p, module ? object_at(p, holder->state) : holder);
+         next_pair(p, &i);) {
+        if (!reach_checkpoint_visit(c) || depth > 2 * MAX_MODULE_DEPTH)
             return FAIL(error, REACH_ERROR_DATA, "its modules are too many, or nest over %d deep",
                         MAX_MODULE_DEPTH);
-        if (module && is_one_of(i.key, "_parameters", "_buffers", "_modules"))
-            TRY(collect_tensors(c, i.value, name, length, depth + 1, error));
-        if (module || !reach_copy_object_text(i.key, name + length, REACH_MAX_NAME - length - 1))
-            continue;
         const object *arguments = tensor_arguments(p, i.value);
-        const size_t end = strlen(name);
-        if (arguments) {
+        if (!arguments)
+            TRY(collect_attribute(c, &i, name, length, error));
+        if (module) {
+            if (is_one_of(i.key, "_parameters", "_buffers", "_modules"))
+                TRY(collect_tensors(c, i.value, name, length, depth + 1, error));
+        } else if (!reach_pickle_text(i.key, name + length, REACH_MAX_NAME - length - 1)) {
+            if (i.key->kind == OBJECT_TEXT && (arguments || depth))
+                return FAIL(error, REACH_ERROR_DATA, "a name is past the limit of %d bytes",
+                            REACH_MAX_NAME - 1);
+        } else if (arguments) {
             TRY(collect_tensor(c, name, arguments, error));
         } else if (depth) {
+            const size_t end = strlen(name);
             name[end] = '.';
             TRY(collect_tensors(c, i.value, name, end + 1, depth + 1, error));
         }
@@ -158,76 +182,53 @@ static reach_status collect_tensors(checkpoint *c, const object *holder, char na
     return REACH_OK;
 }
 
-/* What JSON cannot hold becomes null. */
-static json_t *scalar_json(const object *o) {
-    json_t *made = NULL;
-    if (o->kind == OBJECT_INTEGER)
-        made = json_integer(o->integer);
-    else if (o->kind == OBJECT_REAL)
-        made = json_real(o->real);
-    else if (o->kind == OBJECT_TEXT && o->text.size < REACH_MAX_NAME)
-        made = json_stringn((const char *)o->text.bytes,
-                            strnlen((const char *)o->text.bytes, o->text.size));
-    return made ? made : json_null();
+/* An entry beside the weights, or else at the top. */
+static const object *entry_of(const pickle *p, const object *saved, const weights_home *home,
+                              const char *key) {
+    const object *found = reach_pickle_find(p, home->parent, key);
+    return found->kind != OBJECT_NONE ? found : reach_pickle_find(p, saved, key);
 }
 
-/* Settings are scalars, or lists of them. Past `budget`, long lists become null. */
-static json_t *setting_json(const pickle *p, const object *o, size_t *budget) {
-    if (o->kind != OBJECT_SEQUENCE)
-        return scalar_json(o);
-    json_t *list = json_array();
-    for (uint32_t at = o->first, count = 0; at; count++) {
-        if (count >= SHORT_LIST && !*budget) {
-            json_decref(list);
-            return json_null();
-        }
-        *budget -= count >= SHORT_LIST;
-        json_array_append_new(list, scalar_json(next_item(p, &at)));
-    }
-    return list;
-}
-
-/* Null unless it is a dict, or an object with named attributes. */
-static json_t *config_json(const pickle *p, const object *config) {
-    if (config->kind == OBJECT_TEXT)
-        return json_loadb((const char *)config->text.bytes,
-                          min_size(config->text.size, MAX_CONFIG_BYTES), 0, NULL);
-    if (config->kind == OBJECT_CALL && !config->first)
-        config = object_at(p, config->state);
-    if (config->kind == OBJECT_SEQUENCE) /* a class with slots has the state (None, dict) */
-        config = reach_pickle_item(p, config, 1);
-    json_t *made =
-        config->kind == OBJECT_DICT || config->kind == OBJECT_CALL ? json_object() : NULL;
-    size_t budget = MAX_CONFIG_VALUES, count = 0;
-    for (items i = items_of(p, config); made && next_pair(p, &i);) {
-        char name[64];
-        if (++count > MAX_CONFIG_KEYS) {
-            json_decref(made);
-            return NULL;
-        }
-        if (reach_copy_object_text(i.key, name, sizeof name))
-            json_object_set_new(made, name, setting_json(p, i.value, &budget));
-    }
-    return made;
-}
-
-static reach_status collect_texts(checkpoint *c, const object *saved, reach_error *error) {
-    const pickle *p = &c->pickle;
-    char text[REACH_MAX_NAME];
-    static const char *const keys[] = {"trained_on", "provenance"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (reach_copy_object_text(reach_pickle_find(p, saved, keys[i]), text, sizeof text))
-            TRY(reach_tensors_set_text(c->tensors, keys[i], text, error));
-    const object *given = reach_pickle_find(p, saved, "config");
-    if (given->kind == OBJECT_NONE)
-        return REACH_OK;
-    json_t *config = config_json(p, given);
-    char *dumped = json_dumps(config, JSON_COMPACT);
+/* Takes `value`. */
+static reach_status set_json(reach_tensors *tensors, const char *key, json_t *value,
+                             reach_error *error) {
+    char *text = json_dumps(value ? value : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
     const reach_status status =
-        reach_tensors_set_text(c->tensors, "config", dumped ? dumped : "null", error);
-    free(dumped);
-    json_decref(config);
+        text ? reach_tensors_set_text(tensors, key, text, error) : OUT_OF_MEMORY(error);
+    free(text);
+    json_decref(value);
     return status;
+}
+
+static json_t *config_json(const pickle *p, const object *config) {
+    return config->kind == OBJECT_TEXT
+               ? json_loadb((const char *)config->text.bytes,
+                            min_size(config->text.size, MAX_CONFIG_BYTES), 0, NULL)
+               : reach_pickle_json(p, config);
+}
+
+static reach_status collect_texts(checkpoint *c, const object *saved, const weights_home *home,
+                                  reach_error *error) {
+    static const char *const texts[] = {"trained_on", "provenance"};
+    static const char *const settings[] = {
+        "cfg", "args", "opt", "hparams", "hyper_parameters", "model_config", "model_args"};
+    const pickle *p = &c->pickle;
+    const object *entry;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if ((entry = entry_of(p, saved, home, texts[i]))->kind != OBJECT_NONE) {
+            char text[REACH_MAX_NAME] = ""; /* left empty, it is refused where it is needed */
+            reach_pickle_text(entry, text, sizeof text);
+            TRY(reach_tensors_set_text(c->tensors, texts[i], text, error));
+        }
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if ((entry = entry_of(p, saved, home, settings[i]))->kind != OBJECT_NONE)
+            TRY(keep_setting(c, settings[i], entry, error));
+    if (c->settings)
+        TRY(set_json(c->tensors, "other_settings", json_incref(c->settings), error));
+    entry = entry_of(p, saved, home, "config");
+    return entry->kind == OBJECT_NONE
+               ? REACH_OK
+               : set_json(c->tensors, "config", config_json(p, entry), error);
 }
 
 static int by_key(const void *a, const void *b) {
@@ -235,19 +236,20 @@ static int by_key(const void *a, const void *b) {
 }
 
 reach_status reach_checkpoint_collect(checkpoint *c, const object *saved, reach_error *error) {
-    static const char *const homes[] = {"state_dict", "model", "model_state", "model_state_dict",
-                                        "net"};
+    weights_home home;
+    name_list others;
     char name[REACH_MAX_NAME];
-    for (size_t i = 0; i < COUNT_OF(homes) && !c->pending.count; i++)
-        TRY(collect_tensors(c, reach_pickle_find(&c->pickle, saved, homes[i]), name, 0, 0, error));
+    TRY(reach_checkpoint_search(c, saved, &home, &others, error));
+    TRY(collect_tensors(c, home.weights, name, 0, 0, error));
     if (!c->pending.count)
-        TRY(collect_tensors(c, saved, name, 0, 0, error));
-    if (!c->pending.count)
-        return FAIL(error, REACH_ERROR_DATA,
-                    "it holds no weights, at its top or under 'state_dict', 'model' or "
-                    "'model_state'; save the module's state_dict()");
+        return FAIL(error, REACH_ERROR_DATA, "it holds no weights; save the module's state_dict()");
     qsort(c->pending.items, c->pending.count, sizeof *c->pending.items, by_key);
-    return collect_texts(c, saved, error);
+    if (*home.key)
+        TRY(reach_tensors_set_text(c->tensors, "weights_key", home.key, error));
+    if (others.count)
+        TRY(reach_tensors_set_text(c->tensors, "other_weights",
+                                   reach_name_list_text(&others).message, error));
+    return collect_texts(c, saved, &home, error);
 }
 
 reach_status reach_checkpoint_fill(const checkpoint *c, size_t index, mapping storage,

@@ -2,6 +2,8 @@
 #ifndef REACH_FORMATS_CHECKPOINT_H
 #define REACH_FORMATS_CHECKPOINT_H
 
+#include <jansson.h>
+
 #include "formats/elements.h"
 #include "formats/pickle.h"
 
@@ -21,15 +23,17 @@ typedef struct pending_tensor {
 typedef struct checkpoint {
     pickle pickle;
     reach_tensors *tensors;
+    const char *key;   /* that holds the weights; NULL to search for it */
+    json_t *settings;  /* all but `config`, by their paths */
     size_t bytes_left; /* of what the file may expand to */
     size_t visits;     /* to the items of dicts, which a pickle can share any number of times */
     LIST(pending_tensor) pending; /* sorted by key */
 } checkpoint;
 
-checkpoint reach_checkpoint_start(size_t most_bytes, reach_tensors *tensors);
+checkpoint reach_checkpoint_start(size_t most_bytes, const char *key, reach_tensors *tensors);
 void reach_checkpoint_free(checkpoint *c);
 
-/* Finds the weights, `config`, `trained_on` and `provenance` in the saved object. */
+/* Takes the weights from the saved object, and the texts that `reach_tensors_load_key` lists. */
 reach_status reach_checkpoint_collect(checkpoint *c, const object *saved, reach_error *error);
 reach_status reach_checkpoint_fill(const checkpoint *c, size_t index, mapping storage,
                                    reach_error *error);
@@ -37,6 +41,18 @@ reach_status reach_checkpoint_fill(const checkpoint *c, size_t index, mapping st
 /* Reads a persistent id. The type is NULL if it is unknown or the id is malformed. */
 const element_type *reach_checkpoint_storage(const pickle *p, const object *persistent,
                                              storage_key *key);
-bool reach_copy_object_text(const object *o, char *to, size_t capacity);
+
+/* Counts one more visit to an item; false once there have been too many. */
+bool reach_checkpoint_visit(checkpoint *c);
+bool reach_is_float_tensor(const pickle *p, const object *value);
+
+typedef struct weights_home {
+    const object *weights, *parent; /* both are the saved object, for weights at its top */
+    char key[256];
+} weights_home;
+
+/* Chooses the weights, and lists the keys of any others. */
+reach_status reach_checkpoint_search(checkpoint *c, const object *saved, weights_home *home,
+                                     name_list *others, reach_error *error);
 
 #endif

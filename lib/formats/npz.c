@@ -52,10 +52,8 @@ reach_status reach_read_npy(mapping file, const char *name, reach_tensors *tenso
     if (!type && (!*dtype || dtype[1] == 'f' || dtype[1] == 'c'))
         return FAIL(error, REACH_ERROR_DATA, "array '%s' has the unsupported type '%s'", name,
                     dtype);
-    if (!type || !type->read) { /* integers, text, or objects */
-        tensors->origin.passed_over++;
-        return REACH_OK;
-    }
+    if (!type || !type->read) /* integers, text, or objects */
+        return reach_tensors_pass_over(tensors, name, error);
     reach_shape shape;
     if (!read_shape(field(header, "'shape"), &shape))
         return FAIL(error, REACH_ERROR_DATA,

@@ -280,15 +280,21 @@ const object *reach_pickle_item(const pickle *p, const object *sequence, size_t 
 }
 
 const object *reach_pickle_find(const pickle *p, const object *dict, const char *key) {
-    for (uint32_t at = dict->first; at;) {
-        const object *name = next_item(p, &at), *value = next_item(p, &at);
-        if (reach_pickle_is(name, key))
-            return value;
-    }
+    for (dict_items i = items_of(p, dict); next_pair(p, &i);)
+        if (reach_pickle_is(i.key, key))
+            return i.value;
     return object_at(p, 0);
 }
 
 bool reach_pickle_is(const object *o, const char *text) {
     return (o->kind == OBJECT_TEXT || o->kind == OBJECT_GLOBAL) && o->text.size == strlen(text) &&
            !memcmp(o->text.bytes, text, o->text.size);
+}
+
+bool reach_pickle_text(const object *o, char *to, size_t capacity) {
+    if ((o->kind != OBJECT_TEXT && o->kind != OBJECT_GLOBAL) || o->text.size >= capacity)
+        return false;
+    memcpy(to, o->text.bytes, o->text.size);
+    to[o->text.size] = '\0';
+    return true;
 }

@@ -60,9 +60,39 @@ static inline const object *next_item(const pickle *p, uint32_t *at) {
 }
 
 const object *reach_pickle_item(const pickle *p, const object *sequence, size_t index);
+
+/* Goes through a dict. Python 2 wrote an OrderedDict as a call on a list of pairs. */
+typedef struct dict_items {
+    uint32_t at;
+    bool paired;
+    const object *key, *value;
+} dict_items;
+
+static inline dict_items items_of(const pickle *p, const object *dict) {
+    if (dict->first || !dict->callee)
+        return (dict_items){.at = dict->first};
+    const object *pairs = reach_pickle_item(p, object_at(p, dict->arguments), 0);
+    return (dict_items){.at = pairs->first, .paired = true};
+}
+
+static inline bool next_pair(const pickle *p, dict_items *i) {
+    const bool more = i->at;
+    const object *first = next_item(p, &i->at);
+    i->key = i->paired ? reach_pickle_item(p, first, 0) : first;
+    i->value = i->paired ? reach_pickle_item(p, first, 1) : next_item(p, &i->at);
+    return more;
+}
+
+/* Whether it is an object with attributes and no items, as a module is. */
+static inline bool reach_is_instance(const pickle *p, const object *o) {
+    return o->kind == OBJECT_CALL && o->state && !items_of(p, o).at;
+}
+
 /* None if there is no such key. */
 const object *reach_pickle_find(const pickle *p, const object *dict, const char *key);
 /* Whether a text or a global is spelled so. */
 bool reach_pickle_is(const object *o, const char *text);
+/* Copies a text or a global's name. False if it is neither, or does not fit. */
+bool reach_pickle_text(const object *o, char *to, size_t capacity);
 
 #endif

@@ -43,24 +43,33 @@ static bool apply(const char *rule, dotted *path) {
     return true;
 }
 
-static reach_status rename_one(const named_tensor *entry, const char *const rules[], size_t count,
-                               reach_tensors *renamed, reach_error *error) {
-    static const char *const wrappers[] = {"module=", "_orig_mod=", "num_batches_tracked=-"};
-    const char *dot = strrchr(entry->name, '.'), *last = dot ? dot + 1 : entry->name;
-    if (!strcmp(last, "module") || !strcmp(last, "_orig_mod")) /* a dump has its wrapper's too */
+/* A dump's inputs and its output are not modules. */
+static bool is_module_path(const char *name) {
+    return strncmp(name, "input.", strlen("input.")) != 0 && strcmp(name, REACH_DUMP_OUTPUT) != 0;
+}
+
+/* `tensor` is NULL if it is not of floats. */
+static reach_status rename_one(const char *name, const reach_tensor *tensor,
+                               const char *const rules[], size_t count, reach_tensors *renamed,
+                               reach_error *error) {
+    static const char *const wrappers[] = {"module=", "_orig_mod="};
+    const char *dot = strrchr(name, '.'), *last = dot ? dot + 1 : name;
+    /* A dump has a wrapper's output twice: under the wrapper, and under what it wraps. */
+    if (!strcmp(last, "module") || !strcmp(last, "_orig_mod") || reach_is_batch_counter(name))
         return REACH_OK;
-    dotted path = with_dots(entry->name, strlen(entry->name));
-    bool fits = strlen(entry->name) < REACH_MAX_NAME;
+    dotted path = with_dots(name, strlen(name));
+    bool fits = strlen(name) < REACH_MAX_NAME;
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         apply(wrappers[i], &path);
-    for (size_t i = 0; fits && i < count && strncmp(entry->name, "input.", 6) != 0; i++)
+    for (size_t i = 0; fits && i < count && is_module_path(name); i++)
         fits = apply(rules[i], &path);
     if (!fits)
-        return FAIL(error, REACH_ERROR_DATA, "the name of '%.200s' is too long", entry->name);
+        return FAIL(error, REACH_ERROR_DATA, "the name of '%.200s' is too long", name);
     if (strlen(path.text) < 2)
         return REACH_OK;
     path.text[strlen(path.text) - 1] = '\0';
-    return reach_tensors_add(renamed, path.text + 1, entry->tensor, error);
+    return tensor ? reach_tensors_add(renamed, path.text + 1, *tensor, error)
+                  : reach_tensors_pass_over(renamed, path.text + 1, error);
 }
 
 reach_status reach_tensors_rename(const reach_tensors *tensors, const char *const rules[],
@@ -76,7 +85,10 @@ reach_status reach_tensors_rename(const reach_tensors *tensors, const char *cons
     TRY(reach_tensors_create(tensors->context, renamed, error));
     reach_status status = REACH_OK;
     for (size_t i = 0; status == REACH_OK && i < tensors->entries.count; i++)
-        status = rename_one(&tensors->entries.items[i], rules, count, *renamed, error);
+        status = rename_one(tensors->entries.items[i].name, &tensors->entries.items[i].tensor,
+                            rules, count, *renamed, error);
+    for (size_t i = 0; status == REACH_OK && i < tensors->non_floats.count; i++)
+        status = rename_one(tensors->non_floats.items[i], NULL, rules, count, *renamed, error);
     if (status != REACH_OK) {
         reach_tensors_destroy(*renamed);
         *renamed = NULL;

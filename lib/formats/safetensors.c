@@ -48,9 +48,8 @@ static reach_status read_tensor(const char *name, json_t *entry, mapping data, s
         return FAIL(error, REACH_ERROR_DATA, "the offsets of tensor '%s' do not fit its shape",
                     name);
     *unclaimed -= bytes;
-    tensors->origin.passed_over += !type->read;
     if (!type->read)
-        return REACH_OK;
+        return reach_tensors_pass_over(tensors, name, error);
 
     const void *stored = data.bytes + begin;
     if (type->bytes == sizeof(float) && (uintptr_t)stored % sizeof(float) == 0)

@@ -42,7 +42,7 @@ static reach_status locate_storages(const pickle *p, const object *keys, mapping
                                     const storage_list *storages, reach_error *error) {
     for (uint32_t at = keys->first; at;) {
         storage_key key;
-        storage *s = reach_copy_object_text(next_item(p, &at), key.text, sizeof key.text)
+        storage *s = reach_pickle_text(next_item(p, &at), key.text, sizeof key.text)
                          ? find(storages, &key)
                          : NULL;
         if (!s)
@@ -75,9 +75,10 @@ static reach_status read_parts(mapping rest, checkpoint *c, storage_list *storag
     return REACH_OK;
 }
 
-reach_status reach_read_torch_legacy(mapping file, reach_tensors *tensors, reach_error *error) {
+reach_status reach_read_torch_legacy(mapping file, const char *key, reach_tensors *tensors,
+                                     reach_error *error) {
     tensors->origin.format = REACH_FORMAT_TORCH_LEGACY;
-    checkpoint c = reach_checkpoint_start(expansion_limit(file), tensors);
+    checkpoint c = reach_checkpoint_start(expansion_limit(file), key, tensors);
     storage_list storages = {0};
     const reach_status status = read_parts(file, &c, &storages, error);
     reach_free(tensors->context, storages.items);

@@ -11,6 +11,12 @@ static reach_status read_members(archive *a, const char *pickle_name, checkpoint
     char name[512];
     mapping bytes;
 
+    snprintf(name, sizeof name, "%.*sconstants.pkl", folder, pickle_name);
+    if (zip_name_locate(a->zip, name, 0) >= 0)
+        return FAIL(error, REACH_ERROR_DATA,
+                    "it is a TorchScript archive, not a checkpoint; save "
+                    "torch.jit.load(path).state_dict()");
+
     snprintf(name, sizeof name, "%.*sbyteorder", folder, pickle_name);
     if (zip_name_locate(a->zip, name, 0) >= 0) {
         TRY(reach_archive_read(a, name, &bytes, error));
@@ -32,10 +38,10 @@ static reach_status read_members(archive *a, const char *pickle_name, checkpoint
     return REACH_OK;
 }
 
-reach_status reach_read_torch_zip(archive *a, const char *pickle_name, reach_tensors *tensors,
-                                  reach_error *error) {
+reach_status reach_read_torch_zip(archive *a, const char *pickle_name, const char *key,
+                                  reach_tensors *tensors, reach_error *error) {
     tensors->origin.format = "torch.save";
-    checkpoint c = reach_checkpoint_start(a->bytes_left, tensors);
+    checkpoint c = reach_checkpoint_start(a->bytes_left, key, tensors);
     const reach_status status = read_members(a, pickle_name, &c, error);
     reach_checkpoint_free(&c);
     return status;

@@ -32,6 +32,7 @@ void reach_graph_destroy(reach_graph *graph) {
     reach_free(context, graph->nodes.items);
     reach_free(context, graph->inputs.items);
     reach_free(context, graph->outputs.items);
+    reach_free(context, graph->claims.items);
     reach_free(context, graph->used);
     reach_free(context, graph);
 }
@@ -73,43 +74,57 @@ static bool succeeded(reach_graph *graph, bool allocated) {
     return allocated;
 }
 
-static void list_name(name_list *list, const char *name) {
-    const size_t length = strlen(list->text);
-    if (list->listed == list->count++ && length + strlen(name) + 3 < sizeof list->text)
-        snprintf(list->text + length, sizeof list->text - length, "%s%s",
-                 list->listed++ ? ", " : "", name);
+void reach_graph_claim(reach_graph *graph, const char *name) {
+    const path module = path_of(graph, name, NULL);
+    succeeded(graph, LIST_PUSH(graph->context, graph->claims, module));
+}
+
+static bool lies_under(const char *key, const char *module) {
+    while (*module && *key == *module)
+        key++, module++;
+    return !*module && (*key == '.' || !*key);
+}
+
+static void list_if_claimed(const reach_graph *graph, const char *key, name_list *list) {
+    if (reach_is_batch_counter(key))
+        return;
+    for (size_t i = 0; i < graph->claims.count; i++)
+        if (!*graph->claims.items[i].text || lies_under(key, graph->claims.items[i].text)) {
+            reach_list_name(list, key);
+            return;
+        }
+}
+
+static name_list unread_weights(const reach_graph *graph) {
+    const reach_tensors *weights = graph->weights;
+    name_list unread = {0};
+    for (size_t i = 0; weights && i < weights->entries.count; i++)
+        if (!graph->used[i])
+            list_if_claimed(graph, weights->entries.items[i].name, &unread);
+    for (size_t i = 0; weights && i < weights->non_floats.count; i++)
+        list_if_claimed(graph, weights->non_floats.items[i], &unread);
+    return unread;
 }
 
 static reach_error describe(const char *what, const name_list *list) {
     reach_error text = {""};
-    if (list->count > list->listed)
-        reach_error_set(&text, "%s weights: %s and %zu more", what, list->text,
-                        list->count - list->listed);
-    else if (list->count)
-        reach_error_set(&text, "%s weight%s: %s", what, list->count > 1 ? "s" : "", list->text);
+    if (list->count)
+        reach_error_set(&text, "%s weight%s: %s", what, list->count > 1 ? "s" : "",
+                        reach_name_list_text(list).message);
     return text;
 }
 
-static reach_status report(const reach_graph *graph, const name_list *unused, reach_error *error) {
-    if (graph->status != REACH_OK && !graph->missing.count)
-        return FAIL(error, graph->status, "%s", graph->error.message);
-    if (graph->missing.count || unused->count)
-        return FAIL(error, REACH_ERROR_DATA, "%s%s%s", describe("missing", &graph->missing).message,
-                    graph->missing.count && unused->count ? "; " : "",
-                    describe("unexpected", unused).message);
-    return REACH_OK;
-}
-
 reach_status reach_graph_check(const reach_graph *graph, reach_error *error) {
-    return report(graph, &(name_list){"", 0, 0}, error);
-}
-
-reach_status reach_graph_check_all_used(const reach_graph *graph, reach_error *error) {
-    name_list unused = {"", 0, 0};
-    for (size_t i = 0; i < graph->weights->entries.count; i++)
-        if (!graph->used[i])
-            list_name(&unused, graph->weights->entries.items[i].name);
-    return report(graph, &unused, error);
+    const name_list *missing = &graph->missing;
+    if (graph->status != REACH_OK && !missing->count)
+        return FAIL(error, graph->status, "%s", graph->error.message);
+    const name_list unread = unread_weights(graph);
+    if (missing->count || unread.count)
+        return FAIL(error, missing->count ? REACH_ERROR_NOT_FOUND : REACH_ERROR_DATA, "%s%s%s",
+                    describe("missing", missing).message,
+                    missing->count && unread.count ? "; " : "",
+                    describe("unexpected", &unread).message);
+    return REACH_OK;
 }
 
 const node *reach_graph_node(reach_graph *graph, reach_value x) {
@@ -126,7 +141,7 @@ reach_tensor reach_graph_weight(reach_graph *graph, const char *name, const char
     const path key = path_of(graph, name, field);
     const size_t index = reach_tensors_index(graph->weights, key.text);
     if (index == SIZE_MAX) {
-        list_name(&graph->missing, key.text);
+        reach_list_name(&graph->missing, key.text);
         reach_graph_fail(graph, name, "a weight is missing");
         return (reach_tensor){{0}, NULL};
     }
@@ -205,6 +220,10 @@ void reach_graph_output(reach_graph *graph, reach_value x, reach_layout layout) 
     succeeded(graph, LIST_PUSH(graph->context, graph->outputs, x.id));
 }
 
+reach_value reach_graph_output_value(const reach_graph *graph, size_t index) {
+    return index < graph->outputs.count ? (reach_value){graph->outputs.items[index]} : NO_VALUE;
+}
+
 reach_value reach_graph_name(reach_graph *graph, const char *name, reach_value x) {
     const path whole = path_of(graph, name, NULL);
     if (reach_graph_node(graph, x) && *whole.text)
@@ -257,12 +276,9 @@ bool reach_graph_has(const reach_graph *graph, const char *format, ...) {
     if (!graph->weights || graph->nodes.count == MAX_NODES ||
         !join(&module, graph->scope, name, NULL))
         return false;
-    const size_t length = strlen(module.text);
-    for (size_t i = 0; i < graph->weights->entries.count; i++) {
-        const char *key = graph->weights->entries.items[i].name;
-        if (!strncmp(key, module.text, length) && (key[length] == '.' || !key[length]))
+    for (size_t i = 0; i < graph->weights->entries.count; i++)
+        if (lies_under(graph->weights->entries.items[i].name, module.text))
             return true;
-    }
     return false;
 }
 

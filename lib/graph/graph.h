@@ -51,12 +51,6 @@ typedef struct named_value {
     int id;
 } named_value;
 
-/* The first few of some names, for a message. */
-typedef struct name_list {
-    char text[400];
-    size_t listed, count;
-} name_list;
-
 struct reach_graph {
     reach_context *context;
     const reach_tensors *weights;
@@ -67,7 +61,8 @@ struct reach_graph {
     char scope[MAX_PATH_BYTES];
     size_t scope_lengths[MAX_SCOPES], scope_depth;
 
-    bool *used; /* for each weight */
+    LIST(path) claims; /* modules whose weights must all be read */
+    bool *used;        /* for each weight */
     size_t used_count;
     name_list missing;
     reach_status status;
@@ -98,8 +93,5 @@ reach_value reach_graph_as(reach_graph *graph, reach_value x, reach_layout layou
 /* A copy of `x` whose axis i is x's axis order[i], laid out row-major and then seen as `shape`. */
 reach_value reach_graph_permute(reach_graph *graph, reach_value x, const int order[REACH_MAX_RANK],
                                 reach_shape shape, reach_layout layout);
-
-/* Like `reach_graph_check`, but weights that no layer read are a failure too. */
-reach_status reach_graph_check_all_used(const reach_graph *graph, reach_error *error);
 
 #endif

@@ -74,6 +74,7 @@ static reach_value project(reach_graph *graph, const char *name, const char *kin
 }
 
 static reach_value linear(reach_graph *graph, const char *name, reach_value x, bool biased) {
+    reach_graph_claim(graph, name);
     const reach_tensor weight = reach_graph_weight(graph, name, "weight");
     const reach_tensor bias = biased ? reach_graph_weight(graph, name, "bias") : (reach_tensor){0};
     const node *in = row_major_input(graph, &x);
@@ -95,6 +96,7 @@ reach_value reach_linear_no_bias(reach_graph *graph, const char *name, reach_val
 }
 
 reach_value reach_layer_norm(reach_graph *graph, const char *name, reach_value x, float epsilon) {
+    reach_graph_claim(graph, name);
     const reach_tensor gamma = reach_graph_weight(graph, name, "weight");
     const reach_tensor beta = reach_graph_weight(graph, name, "bias");
     const node *in = row_major_input(graph, &x);
@@ -149,6 +151,7 @@ reach_value reach_dot_attention(reach_graph *graph, reach_value query, reach_val
 reach_value reach_attention(reach_graph *graph, const char *name, reach_value x,
                             reach_value context, int heads) {
     static const char *const kinds[] = {"query", "key", "value"};
+    reach_graph_claim(graph, name);
     reach_graph_enter(graph, "%s", name);
     const reach_tensor weight = reach_graph_weight(graph, NULL, "in_proj_weight");
     const reach_tensor bias = reach_graph_weight(graph, NULL, "in_proj_bias");

@@ -41,6 +41,7 @@ static bool fit_window(reach_graph *graph, const char *name, geometry *g, reach_
 reach_value reach_conv3d(reach_graph *graph, const char *name, reach_value x,
                          const reach_conv3d_params *params) {
     const reach_conv3d_params p = params ? *params : (reach_conv3d_params){0};
+    reach_graph_claim(graph, name);
     const reach_tensor weight = reach_graph_weight(graph, name, "weight");
     const reach_tensor bias = p.bias ? reach_graph_weight(graph, name, "bias") : (reach_tensor){0};
     const node *in = volume_input(graph, name, &x);
@@ -84,6 +85,7 @@ reach_value reach_conv3d(reach_graph *graph, const char *name, reach_value x,
 
 reach_value reach_batch_norm3d(reach_graph *graph, const char *name, reach_value x, float epsilon) {
     static const char *const fields[] = {"weight", "bias", "running_mean", "running_var"};
+    reach_graph_claim(graph, name);
     reach_tensor found[COUNT_OF(fields)];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         found[i] = reach_graph_weight(graph, name, fields[i]);
@@ -111,6 +113,8 @@ reach_value reach_batch_norm3d(reach_graph *graph, const char *name, reach_value
 static reach_value pool3d(reach_graph *graph, const char *name, reach_value x,
                           const reach_pool3d_params *params, bool average) {
     const reach_pool3d_params p = params ? *params : (reach_pool3d_params){0};
+    if (name && *name)
+        reach_graph_claim(graph, name);
     const node *in = volume_input(graph, name, &x);
     if (!in)
         return NO_VALUE;

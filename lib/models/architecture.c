@@ -119,21 +119,33 @@ const architecture *reach_architecture_named(const char *name) {
     return NULL;
 }
 
-const architecture *reach_architecture_of(const reach_tensors *weights) {
-    const architecture *best = NULL;
+static bool is_own_key(const architecture *a, const char *key) {
+    char module[32];
+    snprintf(module, sizeof module, " %.*s ", (int)strcspn(key, "."), key);
+    return strchr(key, '.') && strstr(a->modules, module);
+}
+
+reach_status reach_architecture_of(const reach_tensors *weights, const architecture **found,
+                                   reach_error *error) {
+    const size_t total = weights->entries.count;
     size_t most = 0;
+    *found = architectures;
     for (const architecture *a = architectures; a < architectures + COUNT_OF(architectures); a++) {
         size_t count = 0;
-        for (size_t i = 0; i < weights->entries.count; i++) {
-            const char *key = weights->entries.items[i].name;
-            char module[32];
-            snprintf(module, sizeof module, " %.*s ", (int)strcspn(key, "."), key);
-            count += strchr(key, '.') && strstr(a->modules, module);
-        }
-        best = count > most ? a : best;
+        for (size_t i = 0; i < total; i++)
+            count += is_own_key(a, weights->entries.items[i].name);
+        *found = count > most ? a : *found;
         most = max_size(count, most);
     }
-    return best;
+    if (most > total / 4) /* most networks have a `classifier` or an `fc` */
+        return REACH_OK;
+    size_t stranger = 0;
+    while (stranger < total && is_own_key(*found, weights->entries.items[stranger].name))
+        stranger++;
+    return FAIL(error, REACH_ERROR_NOT_FOUND,
+                "keys such as '%.200s' belong to no known architecture, which would have "
+                "'rgb.backbone.conv1.weight', 'conv1.weight' or 'stem.0.weight'",
+                total ? reach_tensors_name(weights, stranger) : "");
 }
 
 reach_model_info reach_default_info(const architecture *a, const reach_tensors *weights) {
@@ -152,7 +164,8 @@ reach_status reach_build_network(reach_context *context, const reach_tensors *we
 
     const architecture *a = reach_architecture_named(info->architecture);
     reach_graph_output(*graph, a->build(*graph, info), REACH_ROW_MAJOR);
-    const reach_status status = reach_graph_check_all_used(*graph, error);
+    reach_graph_claim(*graph, "");
+    const reach_status status = reach_graph_check(*graph, error);
     if (status != REACH_OK) {
         reach_graph_destroy(*graph);
         *graph = NULL;

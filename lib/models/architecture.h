@@ -19,8 +19,9 @@ typedef struct architecture {
 
 /* NULL if there is none of that name. */
 const architecture *reach_architecture_named(const char *name);
-/* The one with the most keys under its own modules; NULL if none has any. */
-const architecture *reach_architecture_of(const reach_tensors *weights);
+/* The one with the most keys under its own modules. It fails unless that is a fair part of them. */
+reach_status reach_architecture_of(const reach_tensors *weights, const architecture **found,
+                                   reach_error *error);
 
 /* What the architecture and the weights' shapes tell. */
 reach_model_info reach_default_info(const architecture *a, const reach_tensors *weights);

@@ -1,12 +1,17 @@
 /* Transformer, mixer and adapter blocks. */
 #include "reach/blocks.h"
 
+static void enter_block(reach_graph *g, const char *name) {
+    reach_graph_claim(g, name);
+    reach_graph_enter(g, "%s", name);
+}
+
 static reach_value norm(reach_graph *g, const char *name, reach_value x) {
     return reach_layer_norm(g, name, x, 1e-5F);
 }
 
 reach_value reach_mlp(reach_graph *g, const char *name, reach_value x) {
-    reach_graph_enter(g, "%s", name);
+    enter_block(g, name);
     x = reach_gelu(g, reach_linear(g, "fc1", x));
     return reach_graph_leave(g, reach_linear(g, "fc2", x));
 }
@@ -24,7 +29,7 @@ static reach_value encoder_layer(reach_graph *g, reach_value x, int heads) {
 }
 
 reach_value reach_encoder(reach_graph *g, const char *name, reach_value x, int heads) {
-    reach_graph_enter(g, "%s", name);
+    enter_block(g, name);
     for (int i = 0; i == 0 || reach_graph_has(g, "layers.%d", i); i++) {
         reach_graph_enter(g, "layers.%d", i);
         x = reach_graph_leave(g, encoder_layer(g, x, heads));
@@ -33,7 +38,7 @@ reach_value reach_encoder(reach_graph *g, const char *name, reach_value x, int h
 }
 
 reach_value reach_mixer(reach_graph *g, const char *name, reach_value x) {
-    reach_graph_enter(g, "%s", name);
+    enter_block(g, name);
     const reach_value by_feature = reach_transpose(g, norm(g, "norm1", x), 1, 2);
     x = reach_add(g, x, reach_transpose(g, reach_mlp(g, "modality", by_feature), 1, 2));
     x = reach_add(g, x, reach_mlp(g, "feature", norm(g, "norm2", x)));
@@ -42,7 +47,7 @@ reach_value reach_mixer(reach_graph *g, const char *name, reach_value x) {
 
 reach_value reach_cross_block(reach_graph *g, const char *name, reach_value x, reach_value context,
                               int heads) {
-    reach_graph_enter(g, "%s", name);
+    enter_block(g, name);
     reach_value y = reach_attention(g, "attention", x, context, heads);
     x = norm(g, "norm1", reach_add(g, x, reach_adapter(g, "adapter1", y)));
     y = reach_mlp(g, "feedforward", x);

@@ -1,5 +1,6 @@
 #include "models/metadata.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ reach_status reach_set_trained_on(reach_model_info *info, const char *text, reac
     if (!text)
         return REACH_OK;
     if (!*text || strlen(text) >= sizeof info->trained_on)
-        return FAIL(error, REACH_ERROR_DATA, "trained_on must be from 1 to %zu bytes long",
+        return FAIL(error, REACH_ERROR_DATA, "trained_on must be a text of 1 to %zu bytes",
                     sizeof info->trained_on - 1);
     snprintf(info->trained_on, sizeof info->trained_on, "%s", text);
     /* It is shown beside every score, where it must stay one line. */
@@ -42,9 +43,10 @@ static reach_status malformed(const char *key, const char *kind, reach_error *er
 static reach_status read_count(const json_t *config, const char *key, size_t *count,
                                reach_error *error) {
     const json_t *value = json_object_get(config, key);
-    if (value && (!json_is_integer(value) || (size_t)json_integer_value(value) > INT32_MAX))
+    const double number = json_is_number(value) ? json_number_value(value) : -1;
+    if (value && (number < 0 || number > INT32_MAX || number != floor(number)))
         return malformed(key, "a whole number", error);
-    *count = value ? (size_t)json_integer_value(value) : *count;
+    *count = value ? (size_t)number : *count;
     return REACH_OK;
 }
 
@@ -58,7 +60,7 @@ static reach_status read_colours(const json_t *config, const char *key, double r
                                  reach_error *error) {
     json_t *value = json_object_get(config, key);
     return value && json_unpack(value, "[FFF!]", rgb, rgb + 1, rgb + 2)
-               ? malformed(key, "three numbers", error)
+               ? malformed(key, "three numbers, as a list or a NumPy array", error)
                : REACH_OK;
 }
 
@@ -89,16 +91,20 @@ reach_status reach_apply_config(const json_t *config, reach_model_info *info, re
     return read_framing(config, &clip->framing, error);
 }
 
+reach_status reach_check_format(const reach_tensors *file, reach_error *error) {
+    const char *version = reach_tensors_text(file, "reach_format");
+    return version && strcmp(version, FORMAT_VERSION) != 0
+               ? FAIL(error, REACH_ERROR_DATA,
+                      "its format version is %s, and this release reads " FORMAT_VERSION, version)
+               : REACH_OK;
+}
+
 reach_status reach_read_metadata(const reach_tensors *file, reach_model_info *info,
                                  json_t **class_names, reach_error *error) {
-    const char *version = reach_tensors_text(file, "reach_format");
     const char *name = reach_tensors_text(file, "architecture");
-    if (!version || !name)
-        return FAIL(error, REACH_ERROR_DATA,
-                    "not a model file; a checkpoint must be converted first");
-    if (strcmp(version, FORMAT_VERSION) != 0)
-        return FAIL(error, REACH_ERROR_DATA,
-                    "its format version is %s, and this release reads " FORMAT_VERSION, version);
+    TRY(reach_check_format(file, error));
+    if (!reach_tensors_text(file, "reach_format") || !name)
+        return FAIL(error, REACH_ERROR_UNSTATED, "not a model file");
     if (!reach_architecture_named(name))
         return FAIL(error, REACH_ERROR_DATA, "its architecture '%s' is unknown", name);
     *info = reach_default_info(reach_architecture_named(name), file);
@@ -114,11 +120,22 @@ reach_status reach_read_metadata(const reach_tensors *file, reach_model_info *in
     return status;
 }
 
-static json_t *pack_config(const reach_model_info *info, json_t *class_names) {
+/* A class may be named by a number, and one with no name is named by its own. */
+static json_t *name_json(const json_t *given, size_t index) {
+    if (json_is_string(given))
+        return json_copy((json_t *)given);
+    char text[32] = "";
+    return json_is_number(given) && json_dumpb(given, text, sizeof text - 1,
+                                               JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
+               ? json_string(text)
+               : json_sprintf("%zu", index);
+}
+
+json_t *reach_pack_config(const reach_model_info *info, const json_t *class_names) {
     const reach_clip_settings *c = &info->clip;
-    json_t *names = class_names ? json_incref(class_names) : json_array();
-    for (size_t i = 0; !class_names && i < info->classes; i++)
-        json_array_append_new(names, json_sprintf("%zu", i));
+    json_t *names = json_array();
+    for (size_t i = 0; i < info->classes; i++)
+        json_array_append_new(names, name_json(json_array_get(class_names, i), i));
     return json_pack("{s:i, s:i, s:i, s:[fff], s:[fff], s:f, s:f, s:i, s:f, s:s, s:o}", "frames",
                      (int)c->frames, "size", (int)c->size, "heads", (int)info->heads, "mean",
                      c->mean[0], c->mean[1], c->mean[2], "std", c->std[0], c->std[1], c->std[2],
@@ -127,13 +144,13 @@ static json_t *pack_config(const reach_model_info *info, json_t *class_names) {
                      framings[c->framing], "class_names", names);
 }
 
-reach_status reach_write_metadata(const reach_model_info *info, json_t *class_names,
+reach_status reach_write_metadata(const reach_model_info *info, const json_t *class_names,
                                   reach_tensors *file, reach_error *error) {
     TRY(reach_tensors_set_text(file, "reach_format", FORMAT_VERSION, error));
     TRY(reach_tensors_set_text(file, "architecture", info->architecture, error));
     TRY(reach_tensors_set_text(file, "trained_on", info->trained_on, error));
     TRY(reach_tensors_set_text(file, "provenance", reach_provenance_name(info->provenance), error));
-    json_t *config = pack_config(info, class_names);
+    json_t *config = reach_pack_config(info, class_names);
     char *text = json_dumps(config, JSON_COMPACT);
     const reach_status status =
         text ? reach_tensors_set_text(file, "config", text, error) : OUT_OF_MEMORY(error);

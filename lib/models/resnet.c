@@ -5,6 +5,7 @@ reach_value reach_resnet_stages(reach_graph *g, reach_value x, resnet_block *blo
                                 const void *design) {
     for (int stage = 1; stage <= 4; stage++) {
         reach_graph_enter(g, "layer%d", stage);
+        reach_graph_claim(g, "");
         for (int i = 0; i == 0 || reach_graph_has(g, "%d", i); i++) {
             reach_graph_enter(g, "%d", i);
             x = reach_graph_leave(g, block(g, x, stage > 1 && i == 0 ? 2 : 1, design));

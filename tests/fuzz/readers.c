@@ -12,7 +12,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void read_bare_pickle(mapping file, reach_tensors *tensors) {
-    checkpoint c = reach_checkpoint_start(1 << 20, tensors);
+    checkpoint c = reach_checkpoint_start(1 << 20, NULL, tensors);
     const object *saved;
     if (reach_pickle_read(&c.pickle, &file, &saved, NULL) == REACH_OK &&
         reach_checkpoint_collect(&c, saved, NULL) == REACH_OK)
@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         read_bare_pickle(file, tensors);
     else if (!strcmp(READER, "npz") && size && *bytes != 'P')
         reach_read_npy(file, "a", tensors, &error);
-    else if (reach_read_tensors(file, tensors, &error) == REACH_OK)
+    else if (reach_read_tensors(file, NULL, tensors, &error) == REACH_OK)
         for (size_t i = 0; i < tensors->entries.count; i++) {
             const reach_tensor t = tensors->entries.items[i].tensor;
             reach_all_finite(NULL, t.data, reach_shape_count(t.shape)); /* touches every value */

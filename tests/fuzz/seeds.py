@@ -20,9 +20,10 @@ for folder in folders.values():
 module = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))
 kinds = torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int64
 tensors = {str(kind): torch.ones(2, 3).to(kind) for kind in kinds}
-config = argparse.Namespace(frames=8, mean=[0.5] * 3)
+config = argparse.Namespace(frames=np.int8(8), mean=np.ones(3), encoder={"act": torch.nn.ReLU()})
 objects = [
     module,
+    {"run": {"network": module.state_dict(), "args": config}},
     {"model": module.state_dict(keep_vars=True), "config": config, "trained_on": "x"},
     {name: x.T[1:] for name, x in tensors.items()},
 ]

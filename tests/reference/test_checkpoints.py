@@ -2,8 +2,10 @@
 
 import argparse
 import copy
+import gzip
 import json
 import os
+import pickle
 import zipfile
 from collections import OrderedDict, namedtuple
 from dataclasses import asdict, dataclass
@@ -33,6 +35,16 @@ class Slots:
 
 
 Nameless = namedtuple("Nameless", "frames size")
+
+
+class AsPython2:
+    """Pickles as Python 2's OrderedDict did: a call on a list of pairs, and then its attributes."""
+
+    def __init__(self, items):
+        self.pairs = [list(pair) for pair in items.items()]
+
+    def __reduce__(self):
+        return OrderedDict, (self.pairs,), {"_metadata": {"": {"version": 1}}}
 
 
 def rezip(path, **options):
@@ -171,6 +183,104 @@ class Checkpoints(Comparison):
         torch.save({"model": self.state, "config": Nameless(8, 8)}, "saved")
         self.refuses(["convert", "saved", "-o", "x"], "its config")
         self.assertEqual(self.logits("saved"), self.plain)
+
+    def test_python_2s_ordered_dicts(self):
+        self.check(AsPython2(self.state))
+        self.check(AsPython2({"epoch": 3, "state_dict": AsPython2(self.state)}))
+
+    def test_weights_under_any_key(self):
+        self.check({"epoch": 3, "best_loss": torch.tensor(0.5), "network": self.state})
+        self.assertEqual(self.report("inspect", "saved")["key"], "network")
+        doubled = self.changed(lambda x: 2 * x)
+        self.check({"student": doubled, "ema": {"shadow": self.state}}, "--key", "ema.shadow")
+        for command in (["convert", "saved", "-o", "x"], ["inspect", "saved"]):
+            self.refuses(command, "saved: ", "student, ema.shadow", "--key")
+            self.refuses([*command, "--key", "teacher"], "'teacher'", "student, ema.shadow")
+        self.check({"model": self.state, "ema": doubled})
+        self.assertEqual(self.report("convert", "saved", "-o", "model", *SETTINGS)["unused"], "ema")
+
+    def test_numpys_numbers_are_settings(self):
+        config = {"frames": np.int64(ODD.frames), "size": np.uint8(200), "heads": 3.0}
+        config |= {"mean": np.array([0.1, 0.2, 0.3]), "std": [np.float32(0.5)] * 3}
+        for protocol in (2, 4, 5):
+            torch.save({"model": self.state, "config": config}, "saved", pickle_protocol=protocol)
+            found = self.report("convert", "saved", "-o", "model")["settings"]
+            self.assertEqual(
+                [found[key] for key in config], [ODD.frames, 200, 3, [0.1, 0.2, 0.3], [0.5] * 3]
+            )
+
+    def test_a_setting_that_is_not_honoured_is_refused(self):
+        cases = {
+            "norm_first = 1": {"config": {"norm_first": True}},
+            "pre_norm = true": {"config": json.dumps({"pre_norm": True})},
+            "activation = gelu": {"config": {"activation": torch.nn.functional.gelu}},
+            "encoder.act = GELU": {"config": {"encoder": {"act": torch.nn.GELU()}}},
+            "args.layer_norm_eps": {"args": argparse.Namespace(layer_norm_eps=1e-6)},
+            "hidden_act = gelu": {"config": {"hidden_act": "gelu"}},
+            "pooling = cls": {"config": {"pooling": "cls"}},
+            "image_mean = [0.5": {"config": {"data": {"image_mean": [0.5] * 3}}},
+            "class_names": {"config": {"class_names": ["a", "b", "c", None]}},
+            "trained_on": {"trained_on": "x" * 2000},
+        }
+        for words, entries in cases.items():
+            with self.subTest(words):
+                torch.save({"model": self.state} | entries, "saved")
+                self.refuses(["convert", "saved", "-o", "x", *SETTINGS], "saved: ", words)
+
+    def test_a_whole_modules_attributes_are_settings(self):
+        for name, value in (("norm_first", True), ("activation", torch.nn.GELU())):
+            network = copy.deepcopy(self.network)
+            setattr(network.flow.encoder.layers[1], name, value)
+            torch.save(network, "saved")
+            self.refuses(
+                ["convert", "saved", "-o", "x", *SETTINGS], f"flow.encoder.layers.1.{name}"
+            )
+        torch.save(self.network, "saved")
+        self.refuses(
+            ["convert", "saved", "-o", "x", "--preset", "paper"], "num_heads = 3", "--heads"
+        )
+
+    def test_settings_that_agree_pass_and_the_rest_are_listed(self):
+        config = {"norm_first": False, "activation": "nn.ReLU()", "mixer": {"activation": "gelu"}}
+        config |= {"layer_norm_eps": 1e-5, "nhead": ODD.heads, "optimizer": {"eps": 1e-8}}
+        torch.save({"model": self.state, "config": config | {"final_act": "softmax"}}, "saved")
+        said = self.reach("convert", "saved", "-o", "model", *SETTINGS)
+        self.assertIn("Not used: optimizer.eps, final_act\n", said)
+
+    def test_a_weight_of_integers_is_not_dropped(self):
+        self.check(self.state | {"class_order": torch.arange(4)}, "--rename", "class_order=-")
+        self.refuses(["convert", "saved", "-o", "x", *SETTINGS], "unexpected weight: class_order")
+
+    def test_other_networks_and_files_are_named(self):
+        networks = {
+            "R(2+1)D": {"conv1_s.weight": 5, "layer1.0.conv1_s.weight": 5, "fc.weight": 2},
+            "MobileNet": {"features.1.conv.0.0.weight": 5, "classifier.1.weight": 2},
+            "2D convolutions": {"conv1.weight": 4, "fc.weight": 2},
+            "'body.0.weight'": {"classifier.weight": 2} | {f"body.{i}.weight": 5 for i in range(9)},
+        }
+        for words, ranks in networks.items():
+            torch.save({name: torch.ones([2] * rank) for name, rank in ranks.items()}, "other")
+            self.refuses(["convert", "other", "-o", "x"], "other: ", words)
+        torch.jit.trace(torch.nn.Linear(2, 2), torch.ones(2)).save("other")
+        self.refuses(["convert", "other", "-o", "x"], "other: ", "TorchScript")
+        files = {
+            "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
+            "web page": b"<!DOCTYPE html>",
+            "gzip": gzip.compress(b"weights"),
+            "plain pickle": pickle.dumps({"fc.weight": [1.0]}),
+        }
+        for words, contents in files.items():
+            Path("other").write_bytes(contents)
+            self.refuses(["convert", "other", "-o", "x"], "other: ", words)
+
+    def test_a_checkpoint_in_a_models_place_is_pointed_to_convert(self):
+        for command in (
+            ["assess", "clip.mp4"],
+            ["preprocess", "clip.mp4", "-o", "x"],
+            ["dump", "reference.safetensors", "-o", "x"],
+            ["verify", "reference.safetensors"],
+        ):
+            self.refuses([*command, "-m", "checkpoint.pth"], "checkpoint.pth: ", "'reach convert'")
 
     def test_renaming(self):
         def mine(name):

@@ -1,5 +1,6 @@
 /* Planning, running, and what a graph says of mistakes. */
 #include <pthread.h>
+#include <stdio.h>
 
 #include "graph/plan.h"
 #include "naive.h"
@@ -88,6 +89,96 @@ START_TEST(all_missing_weights_are_named) {
     reach_graph *g = new_graph();
     expect_refusal(g, reach_mlp(g, "head", matrix_input(g, 2, 3)),
                    "head.fc1.weight, head.fc1.bias, head.fc2.weight, head.fc2.bias");
+}
+END_TEST
+
+static void add_pair(const char *module, reach_shape shape) {
+    char name[64];
+    snprintf(name, sizeof name, "%sweight", module);
+    add_weight(name, shape);
+    snprintf(name, sizeof name, "%sbias", module);
+    add_weight(name, SHAPE(shape.dims[0]));
+}
+
+static void add_encoder(void) {
+    add_pair("e.layers.0.self_attn.in_proj_", SHAPE(12, 4));
+    add_pair("e.layers.0.self_attn.out_proj.", SHAPE(4, 4));
+    add_pair("e.layers.0.linear1.", SHAPE(4, 4));
+    add_pair("e.layers.0.linear2.", SHAPE(4, 4));
+    add_pair("e.layers.0.norm1.", SHAPE(4));
+    add_pair("e.layers.0.norm2.", SHAPE(4));
+    add_pair("e.norm.", SHAPE(4));
+}
+
+START_TEST(no_weight_of_a_layer_is_dropped) {
+    static const char *const messages[] = {
+        "unexpected weight: conv.bias",
+        "unexpected weight: e.layers.0.linear1.bias",
+        "unexpected weights: e.norm.weight, e.norm.bias",
+        "unexpected weight: e.layers.0.self_attn.bias_k",
+    };
+    add_encoder();
+    add_pair("conv.", SHAPE(4, 2, 1, 1, 1));
+    if (_i == 3)
+        add_weight("e.layers.0.self_attn.bias_k", SHAPE(1, 1, 4));
+    reach_graph *g = new_graph();
+    reach_value x =
+        reach_graph_input(g, "x", _i ? SHAPE(1, 3, 4) : SHAPE(1, 2, 3, 3, 3), REACH_ROW_MAJOR);
+    switch (_i) {
+    case 0: x = reach_conv3d(g, "conv", x, NULL); break;
+    case 1: x = reach_linear_no_bias(g, "e.layers.0.linear1", x); break;
+    case 2: x = reach_encoder(g, "e", x, 2); break;
+    default: x = reach_attention(g, "e.layers.0.self_attn", x, x, 2); break;
+    }
+    expect_refusal(g, x, messages[_i]);
+}
+END_TEST
+
+START_TEST(a_later_layer_may_read_them_and_other_modules_are_left_alone) {
+    add_encoder();
+    add_weight("e2.weight", SHAPE(1));
+    reach_graph *g = new_graph();
+    const reach_value x = reach_graph_input(g, "x", SHAPE(1, 3, 4), REACH_ROW_MAJOR);
+    reach_layer_norm(g, "e.norm", reach_encoder(g, "e", x, 2), 1e-5F);
+    OK(reach_graph_check(g, &error));
+    reach_graph_claim(g, "");
+    FAILS(reach_graph_check(g, &error), "unexpected weight: e2.weight");
+    reach_linear(g, "absent", x);
+    ck_assert_int_eq(reach_graph_check(g, NULL), REACH_ERROR_NOT_FOUND);
+    reach_graph_destroy(g);
+}
+END_TEST
+
+START_TEST(direct_convolution_keeps_an_outlier_in_its_window) {
+    const reach_shape shape = SHAPE(1, 32, 8, 16, 16);
+    const reach_conv3d_params p = {.kernel = {3, 3, 3},
+                                   .stride = {1, 1, 1},
+                                   .padding = {1, 1, 1},
+                                   .dilation = {1, 1, 1},
+                                   .groups = 1};
+    const float *weight = add_weight("conv.weight", SHAPE(32, 32, 3, 3, 3));
+    float *input = noise(reach_shape_count(shape)), *output = noise(reach_shape_count(shape));
+    input[(3 * 16 + 5) * 16 + 5] = _i ? 3e37F : 1e6F;
+    reach_graph *g = new_graph();
+    const reach_value x = reach_graph_input(g, "x", shape, REACH_ROW_MAJOR);
+    reach_graph_output(g, reach_conv3d(g, "conv", x, &p), REACH_ROW_MAJOR);
+    reach_plan *plan;
+    reach_run *run;
+    FAILS(reach_plan_create_with(
+              g, &(reach_plan_options){.convolution = REACH_CONVOLUTION_DIRECT + 1}, &plan, &error),
+          "no convolution algorithm");
+    OK(reach_plan_create_with(g, &(reach_plan_options){.convolution = REACH_CONVOLUTION_DIRECT},
+                              &plan, &error));
+    OK(reach_run_create(context, plan, &run, &error));
+    OK(reach_run_execute(run, (const float *[]){input}, &output, &error));
+    const array y = naive_conv(array_of(shape, input), weight, NULL, 32, &p);
+    size_t wrong = 0;
+    for (size_t i = 0; i < y.count; i++)
+        wrong += !(fabs(output[i] - y.values[i]) < 1e-4 * (1 + fabs(y.values[i])));
+    ck_assert_uint_eq(wrong, 0);
+    reach_run_destroy(run);
+    reach_plan_destroy(plan);
+    reach_graph_destroy(g);
 }
 END_TEST
 
@@ -186,6 +277,9 @@ void add_graph_tests(TCase *tests) {
     tcase_add_loop_test(tests, any_wiring_keeps_its_values, 0, 60);
     tcase_add_test(tests, a_chain_needs_two_buffers);
     tcase_add_test(tests, all_missing_weights_are_named);
+    tcase_add_loop_test(tests, no_weight_of_a_layer_is_dropped, 0, 4);
+    tcase_add_test(tests, a_later_layer_may_read_them_and_other_modules_are_left_alone);
+    tcase_add_loop_test(tests, direct_convolution_keeps_an_outlier_in_its_window, 0, 2);
     tcase_add_loop_test(tests, bad_weights_are_named, 0, 2);
     tcase_add_loop_test(tests, bad_shapes_are_refused, 0, 10);
     tcase_add_test(tests, threads_share_a_plan_and_a_context);

@@ -60,10 +60,12 @@ static const reach_convert_options small = {.frames = 24, .size = 64, .heads = 4
 START_TEST(settings_are_stored_and_never_guessed) {
     write_checkpoint("", (reach_tensor){0});
     reach_model *model;
-    FAILS(reach_model_load(context, "checkpoint", &model, &error), "must be converted");
+    FAILS(reach_model_load(context, "checkpoint", &model, &error), "not a model file");
+    ck_assert_int_eq(reach_model_load(context, "checkpoint", &model, NULL), REACH_ERROR_UNSTATED);
     reach_convert_options options = {.size = 64};
     FAILS(reach_model_convert(context, "checkpoint", &options, "model", NULL, &error),
-          "--frames --heads");
+          "cannot tell them: frames, heads");
+    ck_assert_ptr_null(strstr(error.message, "--"));
 
     options = small;
     options.std = (double[]){0.1, 0.2, 0.3};

@@ -63,11 +63,11 @@ typedef struct option_spec {
         "rename", "FROM=TO",                                                                \
             "change module names; repeatable. ^FROM: at the start; TO of -: drop", 0, false \
     }
-#define OPTIONS_CONVERSION                                                                      \
-    OPTION_RENAME,                                                                              \
-        {"preset", "NAME", "paper (100 frames, size 256, 12 heads), hara2018 or hara2020"},     \
-        {"frames", "N", "frames in a clip"}, {"size", "N", "the side of a frame, in pixels"}, { \
-        "heads", "N", "attention heads"                                                         \
+#define OPTIONS_CONVERSION                                                                        \
+    OPTION_RENAME, {"key", "NAME", "the checkpoint's key that holds the weights; A.B if nested"}, \
+        {"preset", "NAME", "paper (100 frames, size 256, 12 heads), hara2018 or hara2020"},       \
+        {"frames", "N", "frames in a clip"}, {"size", "N", "the side of a frame, in pixels"}, {   \
+        "heads", "N", "attention heads"                                                           \
     }
 #define OPTION_CLIPS                                                                               \
     {                                                                                              \
@@ -194,6 +194,9 @@ void print_provenance(const json_t *report);
 
 json_t *model_json(const reach_model_info *info);
 void print_model(const json_t *model);
+/* Names the options that could mend a failed conversion. */
+reach_status advise_conversion(reach_status status, const reach_model_info *info,
+                               reach_error *error);
 
 /* workers.c */
 
@@ -247,6 +250,9 @@ reach_status advise(reach_status status, reach_error *error, const char *format,
 /* False if either is NULL. */
 bool same_file(const char *a, const char *b);
 
+/* `reach_model_load`, with advice for a checkpoint that was given in a model's place. */
+reach_status load_any_model(reach_context *context, const char *path, reach_model **model,
+                            reach_error *error);
 /* Loads a model that can score a reach. Destroy it even after a failure. */
 reach_status load_scoring_model(reach_context *context, const char *path, reach_model **model,
                                 reach_error *error);

@@ -38,9 +38,20 @@ bool same_file(const char *a, const char *b) {
            x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
+static reach_status advise_loading(reach_status status, reach_error *error) {
+    return status == REACH_ERROR_UNSTATED
+               ? advise(status, error, "'reach convert' makes a model file from a checkpoint")
+               : status;
+}
+
+reach_status load_any_model(reach_context *context, const char *path, reach_model **model,
+                            reach_error *error) {
+    return advise_loading(reach_model_load(context, path, model, error), error);
+}
+
 reach_status load_scoring_model(reach_context *context, const char *path, reach_model **model,
                                 reach_error *error) {
-    TRY(reach_model_load(context, path, model, error));
+    TRY(load_any_model(context, path, model, error));
     return advise(name_file(reach_assess_check(*model, error), path, error), error,
                   "'reach classify' runs it");
 }
@@ -48,10 +59,12 @@ reach_status load_scoring_model(reach_context *context, const char *path, reach_
 reach_status model_open(const invocation *call, open_model *model, reach_error *error) {
     const char *path = option(call, "model");
     *model = (open_model){0};
-    TRY(reach_tensors_load(call->context, path, &model->file, error));
-    return name_file(
-        reach_model_graph(call->context, model->file, &model->info, &model->graph, error), path,
-        error);
+    reach_status status = reach_tensors_load(call->context, path, &model->file, error);
+    if (status == REACH_OK)
+        status = name_file(
+            reach_model_graph(call->context, model->file, &model->info, &model->graph, error), path,
+            error);
+    return advise_loading(status, error);
 }
 
 void model_close(open_model *model) {

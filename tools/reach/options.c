@@ -143,7 +143,9 @@ reach_status option_clips(const invocation *call, reach_clip_settings *clip, rea
 
 reach_status option_conversion(const invocation *call, const char *rules[MAX_GIVEN],
                                reach_convert_options *options, reach_error *error) {
-    *options = (reach_convert_options){option(call, "preset"), .renames = rules,
+    *options = (reach_convert_options){.preset = option(call, "preset"),
+                                       .key = option(call, "key"),
+                                       .renames = rules,
                                        .rename_count = option_all(call, "rename", rules)};
     TRY(option_whole(call, "frames", 1, REACH_MAX_CLIP_FRAMES, &options->frames, error));
     TRY(option_whole(call, "size", 1, REACH_MAX_CLIP_SIZE, &options->size, error));

@@ -26,8 +26,9 @@ static reach_status run(invocation *call, reach_error *error) {
     TRY(option_positive(call, "flow-bound", &options.flow_bound, error));
     TRY(open_context(call, error));
     reach_model_info info;
-    TRY(reach_model_convert(call->context, call->operands[0], &options, option(call, "output"),
-                            &info, error));
+    const reach_status status = reach_model_convert(call->context, call->operands[0], &options,
+                                                    option(call, "output"), &info, error);
+    TRY(advise_conversion(status, &info, error));
     return print_report(call, model_json(&info), print_model, error);
 }
 

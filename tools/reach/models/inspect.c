@@ -22,7 +22,9 @@ static json_t *contents_json(const reach_tensors *file) {
         parameters += is_buffer(name) ? 0 : (json_int_t)reach_shape_count(shape);
     }
     const reach_origin origin = reach_tensors_origin(file);
-    return json_pack("{s:s, s:b, s:I, s:I, s:I, s:o}", "format", origin.format, "model_file",
+    const char *key = reach_tensors_text(file, "weights_key");
+    return json_pack("{s:s, s:o?, s:b, s:I, s:I, s:I, s:o}", "format", origin.format, "key",
+                     key ? json_text(key) : NULL, "model_file",
                      reach_tensors_text(file, "reach_format") != NULL, "parameters", parameters,
                      "values", values, "passed_over", (json_int_t)origin.passed_over, "tensors",
                      tensors);
@@ -37,6 +39,8 @@ static void print_text(const json_t *report) {
     }
     const bool model_file = json_is_true(json_object_get(report, "model_file"));
     printf("\nFormat: %s%s\n", text_at(report, "format"), model_file ? ", as a model file" : "");
+    if (text_at(report, "key"))
+        printf("Key: %s\n", printable(text_at(report, "key")).message);
     printf("Tensors: %zu, and %.0f that are not floats\n", json_array_size(tensors),
            number_at(report, "passed_over"));
     printf("Parameters: %.0f, or %.0f values with the buffers\n", number_at(report, "parameters"),
@@ -48,31 +52,42 @@ static void print_text(const json_t *report) {
 }
 
 static reach_status recognise(const invocation *call, const reach_tensors *file,
-                              reach_model_info *info, reach_error *problem) {
-    if (reach_tensors_text(file, "reach_format")) {
-        reach_graph *graph;
-        const reach_status status = reach_model_graph(call->context, file, info, &graph, problem);
-        reach_graph_destroy(graph);
+                              const reach_convert_options *options, reach_model_info *info,
+                              reach_error *problem) {
+    if (!reach_tensors_text(file, "reach_format"))
+        return advise_conversion(reach_model_recognise(file, options, info, problem), info,
+                                 problem);
+    reach_graph *graph;
+    const reach_status status = reach_model_graph(call->context, file, info, &graph, problem);
+    reach_graph_destroy(graph);
+    return status;
+}
+
+static reach_status report(const invocation *call, const reach_tensors *file,
+                           const reach_convert_options *options, reach_error *error) {
+    reach_model_info info = {0};
+    const reach_status status = recognise(call, file, options, &info, error);
+    if (is_system_fault(status) || status == REACH_ERROR_ARGUMENT) /* no problem of the file's */
         return status;
-    }
-    const char *rules[MAX_GIVEN];
-    reach_convert_options options;
-    TRY(option_conversion(call, rules, &options, problem));
-    return reach_model_recognise(file, &options, info, problem);
+    json_t *found = model_json(&info);
+    json_object_set_new(found, "problem",
+                        status == REACH_OK ? json_null() : json_text(error->message));
+    json_object_update_new(found, contents_json(file));
+    return print_report(call, found, print_text, error);
 }
 
 static reach_status run(invocation *call, reach_error *error) {
+    const char *rules[MAX_GIVEN];
+    reach_convert_options options;
     reach_tensors *file;
+    TRY(option_conversion(call, rules, &options, error));
     TRY(open_context(call, error));
-    TRY(reach_tensors_load(call->context, call->operands[0], &file, error));
-    reach_model_info info = {0};
-    reach_error problem;
-    const bool usable = recognise(call, file, &info, &problem) == REACH_OK;
-    json_t *report = model_json(&info);
-    json_object_set_new(report, "problem", usable ? json_null() : json_text(problem.message));
-    json_object_update_new(report, contents_json(file));
+    TRY(advise_conversion(
+        reach_tensors_load_key(call->context, call->operands[0], options.key, &file, error),
+        &(reach_model_info){0}, error));
+    const reach_status status = report(call, file, &options, error);
     reach_tensors_destroy(file);
-    return print_report(call, report, print_text, error);
+    return status;
 }
 
 const command inspect_command = {

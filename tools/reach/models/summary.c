@@ -1,4 +1,4 @@
-/* A model's settings, as `convert` and `inspect` show them. */
+/* What `convert` and `inspect` say of a model's settings. */
 #include <stdio.h>
 
 #include "../cli.h"
@@ -27,9 +27,10 @@ json_t *model_json(const reach_model_info *info) {
     if (c->runs)
         json_object_update_new(settings, json_pack("{s:i, s:f}", "frame_runs", (int)c->runs,
                                                    "run_rate_hz", c->run_rate_hz));
-    return json_pack("{s:s, s:s, s:o, s:s, s:o}", "architecture", info->architecture, "description",
-                     info->description, "trained_on", json_text(info->trained_on), "provenance",
-                     reach_provenance_name(info->provenance), "settings", settings);
+    return json_pack("{s:s, s:s, s:o, s:s, s:o, s:o?}", "architecture", info->architecture,
+                     "description", info->description, "trained_on", json_text(info->trained_on),
+                     "provenance", reach_provenance_name(info->provenance), "settings", settings,
+                     "unused", *info->unused ? json_text(info->unused) : NULL);
 }
 
 void print_model(const json_t *model) {
@@ -44,4 +45,23 @@ void print_model(const json_t *model) {
     json_object_foreach(json_object_get(model, "settings"), key, value) {
         printf("  %-16s%s\n", key, json_is_null(value) ? "not stated" : listed(value).message);
     }
+    if (text_at(model, "unused"))
+        printf("Not used: %s\n", text_at(model, "unused"));
+}
+
+reach_status advise_conversion(reach_status status, const reach_model_info *info,
+                               reach_error *error) {
+    if (status == REACH_ERROR_NOT_FOUND)
+        return advise(status, error, "if only the names differ, see --rename");
+    if (status != REACH_ERROR_UNSTATED)
+        return status;
+    if (!info->architecture)
+        return advise(status, error, "choose one with --key");
+    const bool frames = info->clip.frames, size = info->clip.size,
+               heads = info->heads || !info->assesses;
+    if (frames && size && heads)
+        return advise(status, error,
+                      "see --frames, --size, --heads, --mean, --std and --flow-bound");
+    return advise(status, error, "give%s%s%s, or --preset paper", frames ? "" : " --frames",
+                  size ? "" : " --size", heads ? "" : " --heads");
 }
