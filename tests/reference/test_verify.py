@@ -1,4 +1,6 @@
+import copy
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -65,7 +67,42 @@ class Verify(Comparison):
                 taps = self.verify("reference.safetensors", "--isolate", **faulty)["taps"]
                 failed = [name for name, tap in taps.items() if not tap["passed"]]
                 # An adapter's output is fused away, so the model's own plan carries its fault on.
-                self.assertEqual(failed, [block, "cross"] if "adapter" in block else [block])
+                also = {"cross.adapter1": ["cross"], "classifier": ["output"]}
+                self.assertEqual(failed, [block, *also.get(block, [])])
+
+    def test_a_network_that_differs_after_its_last_tap_fails(self):
+        first_token, reversed_logits = copy.deepcopy(self.network), copy.deepcopy(self.network)
+
+        def forward(rgb, flow, n=first_token):
+            query = n.rgb(rgb)
+            context = n.mixer(torch.cat([query, n.flow(flow)], 1))
+            return n.classifier(n.cross(query, context)[:, 0])
+
+        first_token.forward = forward
+        reversed_logits.register_forward_hook(lambda _module, _inputs, y: {"logits": y.flip(1)})
+        for network, taps in ((first_token, ("*.layer?", "cross*")), (reversed_logits, ("*",))):
+            write_dump(network, "other", *self.inputs, taps=taps)
+            for options in ([], ["--isolate"]):
+                self.assertEqual(
+                    self.verify("other", *options, status=1)["first_failure"], "output"
+                )
+
+    def test_nothing_passes_without_the_output(self):
+        kept = ("input.rgb", "input.flow", "mixer")
+        dump = {name if name in kept else f"my.{name}": x for name, x in self.dump.items()}
+        found = self.verify(dump, status=1)
+        self.assertEqual((found["passed"], found["output"]), (False, None))
+        self.assertEqual(found["modules_compared"], 1)
+        self.assertGreaterEqual(found["modules"], len(self.modules))
+        said = self.reach("verify", "-m", "model", "changed", status=1)
+        self.assertIn("output was not compared", said)
+        self.assertNotIn("pass", said)
+        self.assertEqual(self.verify(dump, "--rename", "^my=")["output"], "output")
+
+    def test_the_last_module_stands_for_a_missing_output(self):
+        dump = {name: x for name, x in self.dump.items() if name != "output"}
+        self.assertEqual(self.verify(dump)["output"], "classifier")
+        self.assertIn("is not checked", self.reach("verify", "-m", "model", "changed"))
 
     def test_the_figures_are_numpys(self):
         name = "rgb.backbone.layer2"
@@ -142,3 +179,19 @@ class Verify(Comparison):
         np.testing.assert_array_equal(dump["0"], network[0](x).detach().float())
         np.testing.assert_array_equal(dump["2"], dump["0"].clip(0))
         self.assertTrue(network.training and network[2].training)
+
+    def test_the_helper_replaces_only_a_dump_and_keeps_it_private(self):
+        network, x = torch.nn.Linear(3, 2), torch.ones(1, 3)
+        for name in ("checkpoint.pth", "model", "clip.mp4"):
+            before = Path(name).read_bytes()
+            self.assertRaises(FileExistsError, write_dump, network, name, x)
+            self.assertEqual(Path(name).read_bytes(), before)
+        for _ in range(2):
+            self.assertEqual(write_dump(network, "own", x), ["input.rgb", "output"])
+        self.assertEqual(Path("own").stat().st_mode & 0o777, 0o600)
+        before = {path: path.stat().st_ino for path in Path().iterdir()}
+        with mock.patch("os.fsync", side_effect=OSError("the disk is full")):
+            self.assertRaises(OSError, write_dump, network, "own", x)
+        Path("own").chmod(0o400)
+        self.assertRaises(PermissionError, write_dump, network, "own", x)
+        self.assertEqual({path: path.stat().st_ino for path in Path().iterdir()}, before)
