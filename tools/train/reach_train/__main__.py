@@ -1,13 +1,9 @@
 """From a manifest to a model file that has been verified and scored."""
 
 import argparse
-import fcntl
-import hashlib
 import json
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,14 +12,16 @@ import torch
 from torch import nn
 
 from . import weights
-from .command import Refusal, reach, report, scratch, write_whole
+from .command import Refusal, reach, report, scratch
 from .data import Cache, Clips, digest, stamp
 from .loop import Trainer
 from .network import Assessor, OneStream
 from .options import network_config, parse
+from .outputs import STATE, RunFolder, as_private_as, claim, file_digest
+from .provenance import describe
 
-WRITTEN = ("train.csv", "test.csv", "scores.csv", "settings.json", "state.pt", "model.safetensors")
-FREE_TO_CHANGE = {"manifest", "output", "cache", "device", "epochs", "trained_on"}
+FREE_TO_CHANGE = {"manifest", "output", "cache", "device", "epochs", "trained_on", "provenance"}
+MODEL = "model.safetensors"
 
 
 def build(options: argparse.Namespace) -> tuple[nn.Module, dict[str, Any]]:
@@ -39,48 +37,33 @@ def build(options: argparse.Namespace) -> tuple[nn.Module, dict[str, Any]]:
     return network, asdict(config) | settings
 
 
-def read_study(options: argparse.Namespace) -> Any:
-    """Splits the manifest, unless the folder holds a run that this one would not continue."""
+def start_run(options: argparse.Namespace, study: Any, split: Path, run: RunFolder) -> Any:
+    """Returns the settings, unless the folder holds a run that this one would not continue."""
     settings = {key: value for key, value in vars(options).items() if key not in FREE_TO_CHANGE}
     if options.backbone:
-        settings["backbone"] = hashlib.sha256(options.backbone.read_bytes()).hexdigest()
-    path = options.output / "settings.json"
-    with scratch(options.output) as folder:
-        study = report(
-            "split", options.manifest, "-o", folder, "--test", options.test, "--seed", options.seed
-        )
-        rows = [study[side]["videos"] for side in ("train", "test")]
-        settings["videos or labels"] = digest(
-            [[(stamp(row["video"]), row["label"]) for row in side] for side in rows]
-        )
-        if (options.output / "state.pt").exists():
-            before = json.loads(path.read_text())
-            if changed := [key for key in settings if settings[key] != before.get(key)]:
-                raise Refusal(
-                    f"{options.output}: it holds a run with other {', '.join(changed)}; "
-                    "choose another folder, with this one's --cache"
-                )
-        for name in ("train.csv", "test.csv"):
-            (folder / name).replace(options.output / name)
-    write_whole(path, lambda partial: partial.write_text(json.dumps(settings, indent=2)))
-    return study | {"backbone": settings["backbone"]}
+        settings["backbone"] = file_digest(options.backbone)
+    rows = [study[side]["videos"] for side in ("train", "test")]
+    settings["videos or labels"] = digest(
+        [[(stamp(row["video"]), row["label"]) for row in side] for side in rows]
+    )
+    if (run.path / STATE).exists() or (run.path / MODEL).exists():
+        path = run.path / "settings.json"
+        before = json.loads(path.read_text()) if path.exists() else {}
+        if changed := [key for key in settings if settings[key] != before.get(key)]:
+            raise Refusal(
+                f"{run.path}: it holds a run with other {', '.join(changed)}; "
+                "choose another folder, with this one's --cache"
+            )
+    (split / "settings.json").write_text(json.dumps(settings, indent=2))
+    for name in ("train.csv", "test.csv", "settings.json"):
+        run.publish(split / name)
+    return settings
 
 
-def describe(options: argparse.Namespace, train: Any) -> str:
-    """A model that has seen simulation says so, whatever else it is told to say."""
-    videos = [Path(row["video"]).name for row in train["videos"]]
-    simulated = sum(name.startswith("simulated-") for name in videos)
-    if simulated == len(videos):
-        return f"simulation only: {options.trained_on or f'{simulated} simulated reaches'}"
-    text = options.trained_on or f"{len(videos)} videos of {train['patients']} patients"
-    return f"{text} ({simulated} of the videos are simulated)" if simulated else text
-
-
-def train(options: argparse.Namespace) -> None:
+def fit(options: argparse.Namespace, study: Any, backbone: str | None) -> tuple[nn.Module, Any]:
+    """Returns the trained network, and the config of its model file."""
     output = options.output
-    study = read_study(options)
     train_rows, test_rows = study["train"]["videos"], study["test"]["videos"]
-    trained_on = describe(options, study["train"])
     network, config = build(options)
     for row in train_rows + test_rows:
         if row["label"] >= config["classes"]:
@@ -94,12 +77,10 @@ def train(options: argparse.Namespace) -> None:
 
     with scratch(output) as folder:
         # The trained model gets the same settings, so it will see the same inputs.
-        start = weights.convert(network, config, "nothing", folder / "start.safetensors")
-        features = (study["backbone"], options.streams) if options.frozen else None
+        start = weights.convert(network, config, "nothing", "untrained", folder / MODEL)
+        features = (backbone, options.streams) if options.frozen else None
         recipe = digest(reach("--version"), start["settings"], features)
-        cache = Cache(
-            options.cache or output / "cache", folder / "start.safetensors", options.frozen, recipe
-        )
+        cache = Cache(options.cache or output / "cache", folder / MODEL, options.frozen, recipe)
         cache.fill([row["video"] for row in train_rows + test_rows])
 
     streams = list(weights.streams_of(network))
@@ -107,35 +88,40 @@ def train(options: argparse.Namespace) -> None:
         Trainer(network, options).fit(
             Clips(train_rows, cache, streams, options.augment),
             Clips(test_rows, cache, streams),
-            output / "state.pt",
+            output / STATE,
         )
-
-    model, scores = output / "model.safetensors", output / "scores.csv"
-    with scratch(output) as folder:
-        weights.convert(network, config, trained_on, folder / model.name)
-        error = weights.verify(network, folder / model.name, test_rows[0]["video"])
-        (folder / model.name).replace(model)
-    print(f"\nWrote {model}, which agrees with PyTorch within {error:.1e}", flush=True)
-    reach("batch", output / "test.csv", "--model", model, "-o", scores)
-    print(f"Scored the held-out patients in {scores}\n\n{reach('eval', scores)}", end="")
+    return network, config
 
 
-@contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Keeps other runs out, and clears what a killed one left."""
-    mark = folder / ".reach-train"
-    for name in () if mark.exists() else WRITTEN:
-        if (folder / name).exists():
-            raise Refusal(f"{folder / name}: a run would replace it; choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    with mark.open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal(f"{folder}: another run is training there") from None
-        for left in folder.glob(".scratch-*"):
-            shutil.rmtree(left)
-        yield
+def evaluate(model: Path, run: RunFolder) -> None:
+    """A video in which nothing moves gets no score, which is no reason to stop."""
+    with scratch(run.path) as folder:
+        scoring = ("batch", run.path / "test.csv", "--model", model, "-o", folder / "scores.csv")
+        found = report(*scoring, accepted=(0, 1))
+        scores = run.publish(folder / "scores.csv")
+    print(f"Scored {found['scored']} of the {found['rows']} held-out videos in {scores}")
+    if found["failed"]:
+        print(f"Its column 'error' says why the others have no score: {found['first_error']}")
+    if found["scored"]:
+        print(f"\n{reach('eval', scores)}", end="")
+
+
+def train(options: argparse.Namespace, run: RunFolder) -> None:
+    with scratch(run.path) as folder:
+        study = report(
+            "split", options.manifest, "-o", folder, "--test", options.test, "--seed", options.seed
+        )
+        trained_on, provenance = describe(options, study)
+        videos = [Path(row["video"]) for side in ("train", "test") for row in study[side]["videos"]]
+        with as_private_as([options.manifest, *videos, *filter(None, [options.backbone])]):
+            settings = start_run(options, study, folder, run)
+            network, config = fit(options, study, settings["backbone"])
+            weights.convert(network, config, trained_on, provenance, folder / MODEL)
+            error = weights.verify(network, folder / MODEL, study["test"]["videos"][0]["video"])
+            model = run.publish(folder / MODEL)
+            print(f"\nWrote {model}, whose output agrees with PyTorch within {error:.1e}")
+            print(f"Provenance: {provenance}", flush=True)
+            evaluate(model, run)
 
 
 def main() -> int:
@@ -143,8 +129,8 @@ def main() -> int:
     # No path may pass for an option of `reach`.
     options.manifest, options.output = options.manifest.absolute(), options.output.absolute()
     try:
-        with claim(options.output):
-            train(options)
+        with claim(options.output, options.manifest) as run:
+            train(options, run)
     except torch.OutOfMemoryError:
         print("reach-train: out of memory; try --bfloat16, or --frozen", file=sys.stderr)
         return 2

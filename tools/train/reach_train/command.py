@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ class Refusal(Exception):
     """Something that the user must put right."""
 
 
-def reach(*arguments: object) -> str:
+def reach(*arguments: object, accepted: tuple[int, ...] = (0,)) -> str:
+    """Returns what it printed, if its exit status is among those accepted."""
     program = os.environ.get("REACH", "reach")
     try:
         done = subprocess.run(
@@ -23,14 +24,14 @@ def reach(*arguments: object) -> str:
     except OSError as error:
         hint = "install it, or set REACH to its path"
         raise Refusal(f"cannot run '{program}' ({error.strerror}): {hint}") from error
-    if done.returncode:
+    if done.returncode not in accepted:
         said = done.stderr.removeprefix("reach: ") or done.stdout
         raise Refusal(said.strip() or f"'reach {arguments[0]}' died of signal {-done.returncode}")
     return done.stdout
 
 
-def report(*arguments: object) -> Any:
-    return json.loads(reach(*arguments, "--json"))
+def report(*arguments: object, accepted: tuple[int, ...] = (0,)) -> Any:
+    return json.loads(reach(*arguments, "--json", accepted=accepted))
 
 
 @contextmanager
@@ -40,10 +41,27 @@ def scratch(parent: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    """Its permissions follow the umask, whatever wrote it, and never widen those of an old file."""
+    probe = finished.with_name(".permissions")  # threads cannot safely read the umask itself
+    probe.touch()
+    finished.chmod(probe.stat().st_mode & (path.stat().st_mode if path.exists() else 0o666) & 0o666)
+    sync(finished)
+    finished.replace(path)
+    with suppress(OSError):  # not every file system can sync a folder
+        sync(path.parent)
+
+
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:
     """An interruption leaves the file as it was."""
     with scratch(path.parent) as folder:
         write(folder / path.name)
-        with (folder / path.name).open("rb") as written:
-            os.fsync(written.fileno())
-        (folder / path.name).replace(path)
+        move_into_place(folder / path.name, path)

@@ -78,14 +78,29 @@ class Trainer:
         loss.backward()
         self.optimizer.step()
 
+    def resume(self, path: Path) -> int:
+        """Returns how many epochs are done."""
+        try:
+            state = torch.load(path, "cpu", weights_only=True)
+            self.network.load_state_dict(state["network"])
+            self.optimizer.load_state_dict(state["optimizer"])
+            done: int = state["epochs"]
+        except (torch.OutOfMemoryError, MemoryError):
+            raise
+        except Exception as error:  # a foreign file can fail in any way
+            raise Refusal(
+                f"{path}: it is not the state of this run, so it is not replaced; "
+                "move it, or choose another folder"
+            ) from error
+        if done > self.options.epochs:
+            raise Refusal(f"{path}: it has had {done} epochs already, which is more than --epochs")
+        return done
+
     def fit(self, train: Clips, test: Clips, state_path: Path) -> None:
         """The held-out patients are only watched: they choose neither the epoch nor the rate."""
         done = 0
         if state_path.exists():
-            state = torch.load(state_path, "cpu", weights_only=True)
-            self.network.load_state_dict(state["network"])
-            self.optimizer.load_state_dict(state["optimizer"])
-            done = state["epochs"]
+            done = self.resume(state_path)
             print(f"Resuming after epoch {done}")
         for epoch in range(done, self.options.epochs):
             start_s = time.monotonic()

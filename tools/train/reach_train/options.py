@@ -61,13 +61,19 @@ def parse() -> argparse.Namespace:
     add("manifest", type=Path, help="a CSV file with the columns video, label and patient")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for all that it makes")
     add("--trained-on", metavar="TEXT", help="shown with every score (default: the videos' count)")
+    add(
+        "--provenance",
+        choices=("clinical", "simulation", "unknown"),
+        default="unknown",
+        help="say clinical if all videos are of patients, with clinicians' labels (%(default)s)",
+    )
     add("--test", type=share, default=0.15, help="the share of patients to hold out (%(default)s)")
     add("--seed", type=int, default=0)
     add("--cache", type=Path, metavar="FOLDER", help="for the inputs (default: in the output)")
 
     network = parser.add_argument_group("the network")
     add = network.add_mutually_exclusive_group(required=True).add_argument
-    add("--backbone", type=Path, metavar="FILE", help="a Kinetics checkpoint of Hara's ResNet-50")
+    add("--backbone", type=Path, metavar="FILE", help="Hara's ResNet-50, as r3d50_K_200ep.pth")
     add("--from-scratch", action="store_true", help="start the backbones at random")
     add = network.add_argument
     add("--frozen", action="store_true", help="train only what follows the backbones; for a CPU")

@@ -1,6 +1,7 @@
 """Weights on their way in from a Kinetics checkpoint, and out to a model file."""
 
 import json
+import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from .dump import write_dump
 from .network import Bottleneck, Stream
 
 TAPS = ("*.maxpool", "*.layer?", "*.project", "*.layers.?", "mixer", "cross", "classifier")
+# The spread of colours from 0 to 1 in Kinetics, by which Hara's second release divides them.
+COLOUR_STD = 0.2739
 
 
 def streams_of(network: nn.Module) -> dict[str, Stream]:
@@ -25,6 +28,18 @@ def start_from_scratch(network: nn.Module) -> None:
     for module in network.modules():
         if isinstance(module, Bottleneck):
             nn.init.zeros_(module.bn3.weight)
+
+
+def scale_stem(norm: nn.BatchNorm3d, gain: float) -> None:
+    """Makes a stem respond as if its input were `gain` times as large.
+
+    Hara's first release expects levels of 0 to 255, and flow lies within 1. The gain goes into the
+    norm's statistics: in the convolution, it would slow that layer's learning by its square.
+    """
+    assert norm.running_mean is not None and norm.running_var is not None
+    if abs(gain - 1) > 1e-3:
+        norm.running_mean /= gain
+        norm.running_var.add_(norm.eps).div_(gain**2).sub_(norm.eps).clamp_(min=0)
 
 
 def start_from_backbone(network: nn.Module, checkpoint: Path, folder: Path) -> dict[str, Any]:
@@ -41,6 +56,8 @@ def start_from_backbone(network: nn.Module, checkpoint: Path, folder: Path) -> d
                 f"{checkpoint}: it holds {found['description']}, whose sizes are not this "
                 "network's; the paper's needs Hara's 3D ResNet-50, shortcut B"
             ) from error
+    if flow := streams_of(network).get("flow"):
+        scale_stem(flow.backbone.bn1, COLOUR_STD / statistics.mean(found["settings"]["std"]))
     return {key: found["settings"][key] for key in ("mean", "std")}
 
 
@@ -55,21 +72,28 @@ def without_backbones(network: nn.Module) -> Iterator[None]:
         stream.backbone = backbone
 
 
-def convert(network: nn.Module, config: dict[str, Any], trained_on: str, model: Path) -> Any:
+def convert(
+    network: nn.Module, config: dict[str, Any], trained_on: str, provenance: str, model: Path
+) -> Any:
     """Writes a model file, and returns what `reach convert` says of it."""
     weights = {name: value.contiguous() for name, value in network.state_dict().items()}
     with scratch(model.parent) as temporary:
         checkpoint = temporary / "checkpoint"
         save_file(weights, checkpoint, {"config": json.dumps(config)})
-        return report("convert", checkpoint, "--trained-on", trained_on, "-o", model)
+        origin = ("--trained-on", trained_on, "--provenance", provenance)
+        return report("convert", checkpoint, *origin, "-o", model)
 
 
 def verify(network: nn.Module, model: Path, video: str) -> float:
-    """Has `reach verify` compare the model file with PyTorch, and returns the largest error."""
+    """Has `reach verify` compare the model file with PyTorch, and returns the output's error."""
     with scratch(model.parent) as temporary:
         dump = temporary / "dump"
         reach("preprocess", video, "--model", model, "-o", dump)
         tensors = load_file(dump)
         inputs = {name: tensors[f"input.{name}"].clone() for name in streams_of(network)}
         write_dump(network, dump, taps=TAPS, **inputs)
-        return max(tap["error"] for tap in report("verify", "--model", model, dump)["taps"])
+        found = report("verify", "--model", model, dump, accepted=(0, 1))
+    if not found["passed"]:
+        raise Refusal(f"the model file differs from PyTorch, first at {found['first_failure']}")
+    error: float = found["taps"][-1]["error"]
+    return error
