@@ -45,4 +45,26 @@ pkgconfig = import('pkgconfig')
 pkgconfig.generate(libraries, description: 'Assesses arm function after stroke from video')
 install_subdir('../include/reach', install_dir: get_option('includedir'))
 
+# It is built here, beside libreach, where the command's rpath finds it in the build tree.
 subdir('media')
+ffmpeg = []
+have_media = true
+foreach name : ['libavformat', 'libavcodec', 'libavutil', 'libswscale']
+  part = dependency(name, required: get_option('media'))
+  have_media = have_media and part.found()
+  ffmpeg += part
+endforeach
+
+if have_media
+  media = both_libraries('reach-media', media_sources,
+    include_directories: private_includes,
+    dependencies: [reach_dep, math, ffmpeg],
+    gnu_symbol_visibility: 'hidden',
+    soversion: soversion,
+    install_rpath: '$ORIGIN',
+    install: true,
+  )
+  reach_media_dep = declare_dependency(link_with: media, dependencies: reach_dep)
+  meson.override_dependency('reach-media', reach_media_dep)
+  pkgconfig.generate(media, description: 'Video files for libreach', requires: 'reach')
+endif
