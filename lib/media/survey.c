@@ -40,7 +40,7 @@ reach_status reach_survey(const reach_context *context, const container *c, time
                                        : reach_media_damage(AVERROR(ENOMEM), error);
     av_packet_free(&packet);
     TRY(status);
-    if (index_overruns(c->format) || reach_ends_inside_chunk(c->format))
+    if (c->transport.cut_short || index_overruns(c->format) || reach_ends_inside_chunk(c->format))
         return reach_media_refuse("the video is cut short", error);
     if (c->transport.lost_packets || (c->transport.damaged_start && r.skipped))
         return reach_media_refuse("the video is cut short or damaged", error);

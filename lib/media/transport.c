@@ -33,6 +33,16 @@ static bool count_packet(header h, uint8_t *next) {
     return breaks;
 }
 
+/* How much of a frame is still to come after this packet, if the frame stated its length. */
+static int bytes_due(const uint8_t *packet, header h, int before) {
+    enum { FRAME_HEADER_BYTES = 6 };
+    const int start = packet[3] & 0x20 ? 5 + packet[4] : 4, payload = PACKET_BYTES - start;
+    if (h.starts_frame)
+        before =
+            payload < FRAME_HEADER_BYTES ? 0 : FRAME_HEADER_BYTES + AV_RB16(packet + start + 4);
+    return FFMAX(before - FFMAX(payload, 0), 0);
+}
+
 static bool is_sound(const AVFormatContext *format, int id) {
     for (unsigned i = 0; i < format->nb_streams; i++)
         if (format->streams[i]->id == id)
@@ -47,6 +57,7 @@ static transport_facts walk(const AVFormatContext *format, int size, int picture
     uint8_t packet[MAX_PACKET_BYTES], next[MAX_STREAMS] = {0};
     bool new_table = false, lost_sound = false; /* since the picture's last packet */
     bool started = false;
+    int sound = -1, sound_due = 0; /* of the sound frame that started last */
     while (!facts.lost_packets && avio_read(format->pb, packet, size) == size) {
         const header h = read_header(packet + prefix);
         facts.damaged_start |= !h.intact && !started;
@@ -56,6 +67,10 @@ static transport_facts walk(const AVFormatContext *format, int size, int picture
         if (h.stream != picture) {
             new_table |= h.stream == PROGRAM_TABLE && !h.counter;
             lost_sound |= breaks && is_sound(format, h.stream);
+            if (h.starts_frame && is_sound(format, h.stream))
+                sound = h.stream;
+            if (h.stream == sound)
+                sound_due = bytes_due(packet + prefix, h, sound_due);
             continue;
         }
         facts.lost_packets = breaks && (!new_table || !h.starts_frame || h.counter);
@@ -64,6 +79,7 @@ static transport_facts walk(const AVFormatContext *format, int size, int picture
         new_table = lost_sound = false;
     }
     facts.lost_packets |= lost_sound; /* the last frames may have gone with it */
+    facts.cut_short = !facts.lost_packets && sound_due;
     return facts;
 }
 

@@ -10,6 +10,7 @@
 typedef struct transport_facts {
     int64_t joins;
     bool lost_packets;  /* of the stream */
+    bool cut_short;     /* within the sound, which FFmpeg 4 does not report */
     bool damaged_start; /* before the stream's first packet, where no count can show a loss */
 } transport_facts;
 

@@ -104,8 +104,11 @@ class Damage(VideoTest):
             limit = (megabytes << 20,) * 2
             done = self.launch(
                 *("preprocess", "big.mp4", "--model", "model", "-o", "big", "--threads", 4),
+                timeout=60,
                 preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_DATA, limit),
             )
+            if done.stderr.startswith("reach: model:"):  # it did not come as far as the video
+                continue
             self.assertIn(done.returncode, (0, 3), f"{megabytes} MB: {done.stderr}")
             self.assertNotIn("damaged", done.stderr)
             statuses.add(done.returncode)
