@@ -61,6 +61,12 @@ class Plan(CommandTest):
             csv.writer(file).writerows([header, *([*row[:3], "Ask us."] for row in rows)])
         self.assertIsNone(self.report("plan", "--score", 0, "--content", folder)["caution"])
 
+    def test_a_spreadsheets_own_changes_are_no_review(self):
+        built_in = self.listed(self.folder({}))["writing"]["instructions"]
+        retyped = built_in.replace(" ", "\u00a0", 1).replace(". ", ".  ").rstrip(".")
+        folder = self.folder({"exercises.csv": f'id,instructions\nwriting,"{retyped}"\n'})
+        self.assertEqual(self.listed(folder)["writing"]["written_by"], "reach")
+
     def test_a_clinic_replaces_words_and_adds_files(self):
         table = (
             "\ufeffOur exercises;;\r\nID;Instructions;Equipment\r\n\r\n"

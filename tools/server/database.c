@@ -184,6 +184,8 @@ reach_status database_prepare(database *db, const char *const steps[], reach_err
 }
 
 void database_close(database *db) {
+    for (size_t i = 0; i < MAX_STATEMENTS; i++)
+        sqlite3_finalize(db->statements[i].compiled);
     sqlite3_close(db->sqlite);
-    db->sqlite = NULL;
+    *db = (database){0};
 }

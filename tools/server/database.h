@@ -9,12 +9,18 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+enum { MAX_STATEMENTS = 128 };
+
 typedef struct database {
     sqlite3 *sqlite;
     pthread_mutex_t turn;
     long version; /* of the schema; 0 for a new file */
     bool prepared, log_is_long;
     atomic_bool needs_scrub; /* another program's reading has put off a scrub */
+    struct {
+        const char *sql;
+        sqlite3_stmt *compiled;
+    } statements[MAX_STATEMENTS]; /* up to the first with no text */
 } database;
 
 /* database.c. Step i of `steps`, which ends with NULL, takes the schema from version i to i + 1. */
@@ -59,7 +65,8 @@ void set_value(transaction *t, const char *name, json_t *value);
 /* To what a row has under `key`, or to NULL. */
 void set_from(transaction *t, const char *name, const json_t *row, const char *key);
 /* An object for each row. A column named "x?" gives the boolean x, and "x{}" parses JSON into x.
- * Results last until the transaction is freed. */
+ * Results last until the transaction is freed. `sql` must be a constant: it is compiled once, and
+ * known by its address. */
 json_t *query(transaction *t, const char *sql);
 /* The first row, or NULL. */
 json_t *query_row(transaction *t, const char *sql);

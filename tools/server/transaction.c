@@ -103,6 +103,21 @@ static int add_column(json_t *row, sqlite3_stmt *statement, int column) {
     return json_object_set_new_nocheck(row, key, value) ? SQLITE_NOMEM : SQLITE_OK;
 }
 
+/* Compiling a query on the views takes longer than running it. */
+static int find_statement(database *db, const char *sql, sqlite3_stmt **statement) {
+    size_t i = 0;
+    while (i < MAX_STATEMENTS - 1 && db->statements[i].sql && db->statements[i].sql != sql)
+        i++;
+    int code = SQLITE_OK;
+    if (db->statements[i].sql != sql) {
+        sqlite3_finalize(db->statements[i].compiled); /* the last place is shared by all the rest */
+        code = sqlite3_prepare_v2(db->sqlite, sql, -1, &db->statements[i].compiled, NULL);
+        db->statements[i].sql = code == SQLITE_OK ? sql : NULL;
+    }
+    *statement = db->statements[i].compiled;
+    return code;
+}
+
 json_t *query(transaction *t, const char *sql) {
     json_t *rows = json_array();
     if (json_array_append_new(t->results, rows)) {
@@ -110,8 +125,7 @@ json_t *query(transaction *t, const char *sql) {
         return NULL;
     }
     sqlite3_stmt *statement = NULL;
-    int code =
-        t->failure ? t->failure : sqlite3_prepare_v2(t->db->sqlite, sql, -1, &statement, NULL);
+    int code = t->failure ? t->failure : find_statement(t->db, sql, &statement);
     for (int i = 1; code == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++)
         code =
             bind_value(statement, i,
@@ -123,7 +137,10 @@ json_t *query(transaction *t, const char *sql) {
             code = add_column(row, statement, i);
     }
     note(t, code);
-    sqlite3_finalize(statement);
+    if (statement) {
+        sqlite3_reset(statement);
+        sqlite3_clear_bindings(statement);
+    }
     if (t->failure)
         json_array_clear(rows);
     return rows;
