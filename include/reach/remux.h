@@ -9,6 +9,8 @@ REACH_BEGIN
 /* Copies the picture and the sound without re-encoding them, with their timing and rotation. It
  * leaves out the tags (place, date, device), chapters, covers, and tracks of text or data, and
  * blanks the positions that cameras write inside H.264 and JPEG frames.
+ * Android's capture rate is the one tag that stays. An edit list that slows a part is undone, and
+ * one that cuts the end may leave the few frames that the shown ones refer to.
  *
  * The copy is in the same kind of container if that can hold it. It is read back, and refused
  * unless its frames and their times are the original's. `to` must not exist: it is written in

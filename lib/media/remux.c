@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "media/compat.h"
 #include "media/container.h"
 
 /* Those that fit the input are tried in turn. A NULL demuxer fits any. */
@@ -32,6 +33,7 @@ static const struct muxer {
     {"h264", "h264", "video/h264"},
     {"hevc", "hevc", "video/h265"},
     {"m4v", "m4v", "application/octet-stream"},
+    {"jpeg_pipe", "mjpeg", "application/octet-stream"},
     {"mjpeg", "mjpeg", "application/octet-stream"},
     {"obu", "obu", "application/octet-stream"},
     {NULL, "matroska", "video/x-matroska"},
@@ -45,8 +47,15 @@ typedef struct summary {
     double first_s, last_s, total_s;
 } summary;
 
+/* The part of an MP4 file's picture that its edit list shows, in the stream's time base. */
+typedef struct trim {
+    int64_t first_pts, last_pts, last_dts;
+    bool cuts_end;
+} trim;
+
 typedef struct remuxer {
     container input, copy;
+    trim trim;
     AVFormatContext *output;
     AVPacket *packet;
     int *stream_map; /* from the input's streams to the output's, or -1 */
@@ -77,21 +86,10 @@ static bool same_frames(const summary *a, const summary *b) {
             fabs((a->total_s - b->total_s) / count - (a->first_s - b->first_s)) < tolerance_s);
 }
 
-static const uint8_t *display_matrix(const AVStream *stream) {
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
-    const AVPacketSideData *data =
-        av_packet_side_data_get(stream->codecpar->coded_side_data,
-                                stream->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-    return data ? data->data : NULL;
-#else
-    return av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
-#endif
-}
-
 /* The first two rows turn and mirror the picture, and the third only moves it. */
 static bool same_rotation(const AVStream *a, const AVStream *b) {
     static const int32_t upright[6] = {1 << 16, 0, 0, 0, 1 << 16, 0};
-    const void *x = display_matrix(a), *y = display_matrix(b);
+    const int32_t *x = display_matrix(a), *y = display_matrix(b);
     return !memcmp(x ? x : upright, y ? y : upright, sizeof upright);
 }
 
@@ -179,6 +177,70 @@ static void blank_jpeg_tags(uint8_t *at, const uint8_t *end) {
     }
 }
 
+static reach_status find_trim(remuxer *r, reach_error *error) {
+    container *c = &r->input;
+    AVPacket *packet = r->packet;
+    r->trim = (trim){.first_pts = INT64_MIN};
+    if (!reach_container_is(c, "mov"))
+        return REACH_OK;
+    r->trim = (trim){.first_pts = INT64_MAX, .last_pts = INT64_MIN};
+    int code;
+    for (; (code = av_read_frame(c->format, packet)) >= 0; av_packet_unref(packet)) {
+        if (packet->stream_index != c->track)
+            continue;
+        r->trim.cuts_end = packet->flags & AV_PKT_FLAG_DISCARD || packet->pts < c->shown.first ||
+                           packet->pts >= c->shown.end;
+        if (r->trim.cuts_end)
+            continue;
+        r->trim.first_pts = FFMIN(r->trim.first_pts, packet->pts);
+        r->trim.last_pts = FFMAX(r->trim.last_pts, packet->pts);
+        r->trim.last_dts = packet->dts;
+    }
+    return code == AVERROR_EOF ? reach_container_rewind(c, error)
+                               : reach_container_error(c, code, error);
+}
+
+/* Whether the packet is copied. The muxer hides what comes before time 0, but can hide nothing at
+ * the end, so there only the frames that shown ones refer to are kept. */
+static bool apply_trim(const remuxer *r, AVPacket *packet) {
+    const container *c = &r->input;
+    const AVRational base = c->format->streams[packet->stream_index]->time_base;
+    const bool is_picture = packet->stream_index == c->track;
+    if (r->trim.cuts_end &&
+        (is_picture ? packet->dts > r->trim.last_dts
+                    : av_compare_ts(packet->pts, base, r->trim.last_pts, c->stream->time_base) > 0))
+        return false;
+    if (is_picture)
+        packet->flags = (packet->flags & ~AV_PKT_FLAG_DISCARD) |
+                        (packet->pts < r->trim.first_pts ? AV_PKT_FLAG_DISCARD : 0);
+    if (c->retimed && packet->pts != AV_NOPTS_VALUE && packet->dts != AV_NOPTS_VALUE) {
+        const int64_t start = av_rescale_q(r->trim.first_pts, c->stream->time_base, base);
+        packet->pts = av_sat_sub64(packet->pts, start);
+        packet->dts = av_sat_sub64(packet->dts, start);
+    }
+    return true;
+}
+
+/* The one tag that stays, as a bare number: without it, slow motion would be taken for real time.
+ */
+static int write_header(remuxer *r) {
+    static const char key[] = "com.android.capture.fps";
+    const AVDictionaryEntry *tag = av_dict_get(r->input.format->metadata, key, NULL, 0);
+    AVDictionary *options = NULL;
+    int code = 0;
+    if (tag) {
+        char rate[32];
+        av_strlcpy(rate, tag->value, FFMIN(sizeof rate, strspn(tag->value, "0123456789.") + 1));
+        if ((code = av_dict_set(&r->output->metadata, key, rate, 0)) >= 0)
+            code = av_dict_set(&options, "movflags", "use_metadata_tags", 0);
+    }
+    r->output->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL; /* for Dolby Vision's box */
+    if (code >= 0)
+        code = avformat_write_header(r->output, &options);
+    av_dict_free(&options);
+    return code;
+}
+
 static int write_packet(remuxer *r) {
     AVPacket *packet = r->packet;
     const AVStream *from = r->input.format->streams[packet->stream_index];
@@ -212,12 +274,14 @@ static int write_copy(remuxer *r, const char *muxer, const char *path, summary *
     }
     if (code < 0 || (code = avio_open(&r->output->pb, r->output->url, AVIO_FLAG_WRITE)) < 0)
         return code;
-    r->output->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL; /* for Dolby Vision's box */
-    code = avformat_write_header(r->output, NULL);
+    input->flags |= AVFMT_FLAG_GENPTS; /* where the container gives only some */
+    code = write_header(r);
     while (code >= 0 && (code = av_read_frame(input, r->packet)) >= 0) {
-        add_frame(frames, &r->input, r->packet);
-        if (r->packet->stream_index < streams && r->stream_map[r->packet->stream_index] >= 0)
+        const int stream = r->packet->stream_index;
+        if (stream < streams && r->stream_map[stream] >= 0 && apply_trim(r, r->packet)) {
+            add_frame(frames, &r->input, r->packet);
             code = write_packet(r);
+        }
         av_packet_unref(r->packet);
     }
     if (code != AVERROR_EOF || (code = av_write_trailer(r->output)) < 0)
@@ -225,35 +289,32 @@ static int write_copy(remuxer *r, const char *muxer, const char *path, summary *
     return avio_closep(&r->output->pb);
 }
 
-/* FFmpeg gives EINVAL, or a code of its own, for what a container cannot hold. */
+/* A full or failing disk is no fault of the video's. */
 static reach_status copy_error(int code, reach_error *error) {
-    reach_error_set(error, "it cannot be copied (%s)", av_err2str(code));
+    const reach_status status = reach_media_error(code, "it cannot be copied", error);
     const int number = AVUNERROR(code);
-    if (number == ENOSPC || number == EDQUOT || number == EFBIG || number == EIO)
-        return REACH_ERROR_SYSTEM;
-    const reach_status status = reach_status_of_errno(number);
-    return status == REACH_ERROR_FILE ? REACH_ERROR_DATA : status;
+    const bool disk = number == ENOSPC || number == EDQUOT || number == EFBIG || number == EIO;
+    return disk ? REACH_ERROR_SYSTEM : status;
 }
 
 static reach_status copy_and_check(remuxer *r, const char *muxer, const char *to,
                                    reach_error *error) {
     summary written = {0}, found = {0};
+    TRY(find_trim(r, error));
     int code = write_copy(r, muxer, to, &written);
     if (code < 0)
         return copy_error(code, error);
-    const reach_status status = reach_container_open(to, &r->copy, error);
-    if (status != REACH_OK)
-        return status;
+    TRY(reach_container_open(to, &r->copy, error));
     while ((code = av_read_frame(r->copy.format, r->packet)) >= 0) {
         add_frame(&found, &r->copy, r->packet);
         av_packet_unref(r->packet);
     }
     if (code != AVERROR_EOF)
-        return copy_error(code, error);
+        return reach_container_error(&r->copy, code, error);
     if (same_frames(&written, &found) && same_rotation(r->input.stream, r->copy.stream))
         return REACH_OK;
-    reach_error_set(error, "no copy of it keeps its frames, their times and their rotation");
-    return REACH_ERROR_DATA;
+    return reach_media_refuse("no copy of it keeps its frames, their times and their rotation",
+                              error);
 }
 
 /* REACH_ERROR_DATA if this muxer does not fit; the message is then that of the last that did. */
@@ -266,7 +327,6 @@ static reach_status try_muxer(const struct muxer *muxer, const char *from, const
         r.packet ? reach_container_open(from, &r.input, error) : copy_error(AVERROR(ENOMEM), error);
     if (status == REACH_OK) {
         *demuxer = r.input.format->iformat->name;
-        r.input.format->flags |= AVFMT_FLAG_GENPTS; /* where the container gives only some */
         status = !muxer->demuxer || av_match_name(muxer->demuxer, *demuxer)
                      ? copy_and_check(&r, muxer->name, to, error)
                      : REACH_ERROR_DATA;
@@ -289,20 +349,19 @@ reach_status reach_video_remux(const char *from, const char *to, const char **me
         reach_error_set(error, "%.400s: %m", to);
         return status;
     }
-    reach_error cause = {""};
+    errno = 0;
     reach_status status = REACH_ERROR_DATA;
     const char *demuxer = NULL; /* known once the input has been opened */
     for (size_t i = 0; i < FF_ARRAY_ELEMS(muxers) && status == REACH_ERROR_DATA && (!i || demuxer);
          i++) {
-        status = try_muxer(&muxers[i], from, to, &demuxer, &cause);
+        status = try_muxer(&muxers[i], from, to, &demuxer, error);
         *media_type = muxers[i].media_type;
     }
     if (status == REACH_OK && fsync(file) != 0)
-        status = copy_error(AVERROR(EIO), &cause);
+        status = copy_error(AVERROR(EIO), error);
+    status = reach_media_finish(from, status, errno == ENOMEM, error);
     close(file);
-    if (status != REACH_OK) {
+    if (status != REACH_OK)
         unlink(to);
-        reach_error_set(error, "%.400s: %s", from, cause.message);
-    }
     return status;
 }

@@ -30,7 +30,7 @@ foreach name, possible : home_suites
   test(name, name == 'browser' ? reference : python,
     args: possible ? ['-m', 'unittest', 'test_' + name] : ['-c', 'raise SystemExit(77)'],
     workdir: here / 'home',
-    env: environment + {'PYTHONPATH': ':'.join([here, here / 'home', here / '../tools/server'])},
+    env: environment + {'PYTHONPATH': ':'.join([here, here / 'home', here / 'command', here / '../tools/server'])},
     depends: can_serve ? [reach_command, reach_server, media] : reach_command,
     suite: 'home',
     timeout: 900,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from clinic import ServerTest, pictures, probe
 from harness import ffmpeg, make_video, set_matrix
+from test_video_time import set_edits
 
 PLACE = b"+48.8577+002.2950/"
 TAGS = [
@@ -84,6 +85,22 @@ class Tags(ServerTest):
         ffmpeg("-ss", 0.15, "-i", "whole.mp4", "-c", "copy", *TAGS, "trimmed.mp4")
         for degrees, mirror in ((90, False), (180, True)):
             self.check_copy(set_matrix("trimmed.mp4", "turned.mp4", degrees, mirror))
+
+    def test_an_edit_list_and_slow_motion_keep_their_meaning(self):
+        def copy_of(path):
+            result = self.patient.assess(Path(path).read_bytes())
+            Path("copy").write_bytes(self.kept_video(self.patient, result).data)
+
+        whole = pictures(make_video("whole.mp4", "-g", 10, "-bf", 0, size="64x48"))
+        for edits in ([(0.1, 0.4, 1)], [(0.1, 0.2, 1), (0.3, 0.2, 0.25)]):
+            copy_of(set_edits("whole.mp4", "edited.mov", *edits))
+            self.assertEqual(pictures("copy"), whole[3:15])
+
+        rate = "com.android.capture.fps"
+        tagged = ["-movflags", "use_metadata_tags", "-metadata", f"{rate}=120.0 At home", *TAGS]
+        copy_of(make_video("slow.mp4", *tagged, **SMALL))
+        self.assertEqual(probe("copy", "format_tags")["format"]["tags"][rate], "120.0")
+        self.assertFalse(PLACE in Path("copy").read_bytes())
 
     def test_places_outside_the_tags(self):
         Path("track.srt").write_bytes(b"1\n00:00:00,000 --> 00:00:00,300\n" + PLACE + b"\n")
