@@ -317,14 +317,15 @@ static reach_status copy_and_check(remuxer *r, const char *muxer, const char *to
                               error);
 }
 
-/* REACH_ERROR_DATA if this muxer does not fit; the message is then that of the last that did. */
+/* REACH_ERROR_DATA, with the message left as it was, if the muxer is for another kind of input. */
 static reach_status try_muxer(const struct muxer *muxer, const char *from, const char *to,
                               const char **demuxer, reach_error *error) {
     if (*demuxer && muxer->demuxer && !av_match_name(muxer->demuxer, *demuxer))
         return REACH_ERROR_DATA;
     remuxer r = {.packet = av_packet_alloc()};
-    reach_status status =
-        r.packet ? reach_container_open(from, &r.input, error) : copy_error(AVERROR(ENOMEM), error);
+    if (!r.packet)
+        return copy_error(AVERROR(ENOMEM), error);
+    reach_status status = reach_container_open(from, &r.input, error);
     if (status == REACH_OK) {
         *demuxer = r.input.format->iformat->name;
         status = !muxer->demuxer || av_match_name(muxer->demuxer, *demuxer)
