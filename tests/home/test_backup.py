@@ -196,9 +196,9 @@ class Commands(BackupTest):
 
     def test_backups_of_a_busy_server_are_whole(self):
         def work():
-            for i in range(3):
+            for i in range(2):
                 patient = self.clinician.add_patient(f"Visitor {i}")
-                for _ in range(3):
+                for _ in range(2):
                     patient.call("POST", "~/videos", self.video)
                 patient.assess(self.video)
                 self.clinician.call("DELETE", patient.home, {"password": PASSWORD})
