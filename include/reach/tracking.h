@@ -146,7 +146,8 @@ typedef struct reach_keypoints {
     reach_pairing pairing;
 } reach_keypoints;
 
-/* Gives a marker for each keypoint of one person: the one whom the cameras see most and largest.
+/* Gives a marker for each keypoint of one person: the one whom the cameras see most, largest and
+ * nearest the middle.
  * The order of the cameras, their starts and swaps of left and right are corrected from the
  * keypoints, and it fails if the views still disagree. The caller frees the result. */
 REACH_API reach_status reach_triangulate(reach_context *context, const reach_keypoints *keypoints,

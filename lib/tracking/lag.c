@@ -10,6 +10,7 @@ enum { MAX_MINIMA = 3, MAX_ITERATIONS = 12 };
 /* A mismatch is the part of the movement that the two signals do not share: near 0 when they are in
  * step, and 0.7 for unrelated noise. Another explanation must lower it by the factor `better`. */
 static const double max_mismatch = 0.4, better = 0.6;
+static const double close_match = 0.04;   /* so close that any other lag could gain nothing */
 static const double correlation_s = 0.25; /* for which an estimator's errors last */
 /* The part of an estimator's lasting errors that may follow the movement, and so never averages
  * out. */
@@ -136,32 +137,46 @@ static void pair_readings(comparison *c, warp w, double rate_hz) {
     }
 }
 
-/* One keypoint in the paired readings, summed about its means, in tolerances. */
-typedef struct deviation {
-    double count, bias, difference, movement; /* the bias is the mean difference of the angles */
-} deviation;
+/* By a mask: with a condition, the compiler would not compute a value that might be dropped. */
+static inline float only_if(bool wanted, float value) {
+    union {
+        float value;
+        uint32_t bits;
+    } cast = {.value = value};
+    cast.bits &= -(uint32_t)wanted;
+    return cast.value;
+}
 
-static deviation deviation_of(const comparison *c, size_t k) {
-    double a = 0, b = 0;
-    deviation d = {0};
+/* Each keypoint in the paired readings, summed about its means. */
+typedef struct deviations {
+    float counts[MAX_MOVERS], biases[MAX_MOVERS]; /* the mean difference of the angles */
+    float differences[MAX_MOVERS], movements[MAX_MOVERS];
+} deviations;
+
+/* The inner loops have no branches, so that they are vectorised. */
+static deviations deviations_of(const comparison *c) {
+    float a[MAX_MOVERS] = {0}, b[MAX_MOVERS] = {0};
+    deviations d = {.counts = {0}};
     for (size_t i = 0; i < c->sample_count; i++)
-        if (!isnan(c->pairs[i][0].angles[k] + c->pairs[i][1].angles[k])) {
-            a += c->pairs[i][0].angles[k];
-            b += c->pairs[i][1].angles[k];
-            d.count++;
+        for (size_t k = 0; k < MAX_MOVERS; k++) {
+            const float u = c->pairs[i][0].angles[k], v = c->pairs[i][1].angles[k];
+            const bool seen = !isunordered(u, v);
+            a[k] += only_if(seen, u);
+            b[k] += only_if(seen, v);
+            d.counts[k] += only_if(seen, 1);
         }
-    if (d.count == 0)
-        return d;
-    a /= d.count;
-    b /= d.count;
-    for (size_t i = 0; i < c->sample_count; i++) {
-        const double u = c->pairs[i][0].angles[k] - a, v = c->pairs[i][1].angles[k] - b;
-        if (!isnan(u + v)) {
-            d.difference += fabs(u - v) * c->levers[k];
-            d.movement += (fabs(u) + fabs(v)) * c->levers[k];
-        }
+    for (size_t k = 0; k < MAX_MOVERS; k++) {
+        a[k] /= d.counts[k];
+        b[k] /= d.counts[k];
+        d.biases[k] = a[k] - b[k];
     }
-    d.bias = a - b;
+    for (size_t i = 0; i < c->sample_count; i++)
+        for (size_t k = 0; k < MAX_MOVERS; k++) {
+            const float u = c->pairs[i][0].angles[k] - a[k], v = c->pairs[i][1].angles[k] - b[k];
+            const bool seen = !isunordered(u, v);
+            d.differences[k] += only_if(seen, fabsf(u - v));
+            d.movements[k] += only_if(seen, fabsf(u) + fabsf(v));
+        }
     return d;
 }
 
@@ -173,12 +188,12 @@ static double mismatch(comparison *c, warp w, double rate_hz) {
     if (c->sample_count < 3 ||
         (c->times_s[c->sample_count - 1] - c->times_s[0]) * w.pace < 0.4 * shorter_s)
         return 1;
+    const deviations d = deviations_of(c);
     double difference = 0, movement = 0;
     for (size_t k = 0; k < c->count; k++) {
-        const deviation d = deviation_of(c, k);
-        const double weight = fmin(c->a.spreads[k], c->b.spreads[k]) * c->levers[k];
-        difference += weight * d.difference;
-        movement += weight * d.movement;
+        const double weight = fmin(c->a.spreads[k], c->b.spreads[k]) * c->levers[k] * c->levers[k];
+        difference += weight * d.differences[k];
+        movement += weight * d.movements[k];
     }
     return movement > 0 ? difference / movement : 1;
 }
@@ -197,17 +212,16 @@ typedef struct regression {
 } regression;
 
 /* A lag makes the angles differ by the speed times that lag. */
-static void add_keypoint(const comparison *c, size_t k, regression *sums) {
-    const deviation d = deviation_of(c, k);
-    if (d.count < 5 || !(c->levers[k] > 0))
+static void add_keypoint(const comparison *c, const deviations *d, size_t k, regression *sums) {
+    if (d->counts[k] < 5 || !(c->levers[k] > 0))
         return;
-    const double scale = 2 * (d.difference / d.count + 1e-3) / c->levers[k];
+    const double scale = 2 * (d->differences[k] / d->counts[k] + 1e-3 / c->levers[k]);
     double means[3] = {0}, total = 0, span_sum = 0, span_s = c->times_s[0], recent[2] = {0};
     for (int pass = 0; pass < 2; pass++) /* the first finds the weighted means */
         for (size_t i = 0; i < c->sample_count; i++) {
             const reading *pair = c->pairs[i];
             const double t = c->times_s[i], a = pair[0].speeds[k], b = pair[1].speeds[k],
-                         e = pair[1].angles[k] - pair[0].angles[k] + d.bias,
+                         e = pair[1].angles[k] - pair[0].angles[k] + d->biases[k],
                          jerk = (a - b) * c->interval_s,
                          weight = 1 / (scale * scale + e * e + jerk * jerk); /* Cauchy's */
             if (isnan(weight))
@@ -247,8 +261,9 @@ static warp refine(comparison *c, warp w, bool with_pace) {
     for (int i = 0; i < MAX_ITERATIONS; i++) {
         regression sums = {0};
         pair_readings(c, w, INFINITY);
+        const deviations spread = deviations_of(c);
         for (size_t k = 0; k < c->count; k++)
-            add_keypoint(c, k, &sums);
+            add_keypoint(c, &spread, k, &sums);
         const double a = sums.matrix[0][0], b = with_pace ? sums.matrix[0][1] : 0,
                      d = with_pace ? sums.matrix[1][1] : 1, determinant = a * d - b * b;
         if (!(sums.information > 0 && determinant > 0))
@@ -271,6 +286,8 @@ static warp refine(comparison *c, warp w, bool with_pace) {
  */
 static warp best_lag(comparison *c, warp guess) {
     warp best = refine(c, guess, false);
+    if (best.mismatch < close_match)
+        return best;
     double scan[2 * SCAN_STEPS + 1];
     for (int i = 0; i <= 2 * SCAN_STEPS; i++)
         scan[i] = mismatch(c,
@@ -327,12 +344,12 @@ static double find_pace(comparison *c, warp best) {
 static bool is_conflict(comparison *c, warp w) {
     double difference = 0, movement = 0, count = 0;
     pair_readings(c, w, SCAN_RATE_HZ);
+    const deviations d = deviations_of(c);
     for (size_t k = 0; k < c->count; k++) {
-        const deviation d = deviation_of(c, k);
         const double weight = pow(fmax(c->a.spreads[k], c->b.spreads[k]) * c->levers[k], 2);
-        difference += weight * d.difference;
-        movement += weight * d.movement;
-        count += weight * d.count;
+        difference += weight * c->levers[k] * d.differences[k];
+        movement += weight * c->levers[k] * d.movements[k];
+        count += weight * d.counts[k];
     }
     return difference > max_mismatch * movement && difference > 0.7 * count;
 }

@@ -195,7 +195,7 @@ static reach_status check_lags(const rig *r, lag_table lags, uint32_t judged, re
     return FAIL(error, REACH_ERROR_DATA,
                 "%s (%s) does not show the movement that %s does: the likely cause is time, with a "
                 "start over %d s apart, another frame rate or another trial; or else the order of "
-                "the cameras",
+                "the cameras, or a picture of another size",
                 camera_name(r, v), v->recording.name, camera_name(r, other), MAX_LAG_S);
 }
 

@@ -76,6 +76,15 @@ class SoundRigs(Rigs):
             self.assertEqual(inputs(report), [name for name in folders if name])
             self.assertLess(take.wrist_errors_m().max(), 0.012)
 
+    def test_a_camera_that_sees_nobody(self):
+        def hide(camera, _, keypoints):
+            keypoints *= camera != 1
+
+        report = self.check(Take(ring(4), rate=10, late_s={3: 0.2}, edit=hide))
+        self.assertEqual(
+            (column(report, "frames_used")[1], column(report, "reprojection_px")[1]), (0, None)
+        )
+
     def test_the_whole_body_can_be_read_as_its_first_17_points(self):
         self.check(Take(ring(3), seconds=1, skeleton="COCO_133"), "--skeleton", "coco17")
 

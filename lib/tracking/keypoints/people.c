@@ -15,11 +15,16 @@ typedef struct scene {
 sighting reach_sighting_of(const reach_camera *camera, const person *p, size_t keypoint_count) {
     const double diagonal = hypot((double)camera->width, (double)camera->height);
     sighting s = {.size = fmin(reach_keypoints_size(p->keypoints, keypoint_count) / diagonal, 1)};
+    double off_centre = 0, found = 0;
     for (size_t k = 0; k < keypoint_count; k++) {
         const keypoint at = p->keypoints[k];
+        if (at.confidence > 0)
+            off_centre +=
+                (pixel_norm(pixel_minus(pixel_of(at), camera->centre)) - off_centre) / ++found;
         s.rays[k] = reach_camera_ray(camera, pixel_of(at), (double)at.confidence * at.confidence,
                                      keypoint_tolerance_px(camera));
     }
+    s.size *= fmax(1 - off_centre / diagonal, 0.5); /* cameras are aimed at their subject */
     return s;
 }
 

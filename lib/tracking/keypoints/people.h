@@ -9,7 +9,9 @@ enum { MAX_BODIES = MAX_PEOPLE, MAX_MATCHES = 256 };
 /* A person in one view. */
 typedef struct sighting {
     ray rays[MAX_KEYPOINTS];
-    double size; /* the spread of the keypoints, as a part of the picture's diagonal */
+    /* The spread of the keypoints, as a part of the picture's diagonal. It counts half in a corner.
+     */
+    double size;
 } sighting;
 
 typedef struct camera_sightings {

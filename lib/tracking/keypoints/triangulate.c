@@ -2,7 +2,7 @@
 #include "tracking/keypoints/keypoints.h"
 #include "tracking/result.h"
 
-enum { MAX_ROUNDS = 3 };
+enum { MAX_ROUNDS = 4 };
 
 static const double max_trim_s = 0.5;
 
@@ -50,13 +50,14 @@ static reach_status mend(rig *r, bool with_pairing, bool *changed, reach_error *
     for (size_t i = 0; status == REACH_OK && i < r->count; i++)
         status = check_pixels(r, &r->views[i], error);
     TRY(reach_rig_cast_rays(r, error));
-    if (status == REACH_OK)
-        status = reach_match_sides(r, changed, error);
     reach_error untimely;
     const reach_status timing = reach_synchronise(r, UINT32_MAX, changed, &untimely);
-    if (timing == REACH_OK || (timing == REACH_ERROR_DATA && status != REACH_OK))
-        return status;
-    return FAIL(error, timing, "%s", untimely.message);
+    if (timing != REACH_OK && timing != REACH_ERROR_DATA)
+        return FAIL(error, timing, "%s", untimely.message);
+    TRY(status);
+    /* Sides come last, since a late camera's arm may be where the other arm is now. */
+    TRY(reach_match_sides(r, changed, error));
+    return timing == REACH_OK ? timing : FAIL(error, timing, "%s", untimely.message);
 }
 
 /* Each step is misled by the faults that the others mend. So they are repeated until none finds

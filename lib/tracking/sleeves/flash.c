@@ -8,7 +8,7 @@
 #include "tracking/sleeves/feed.h"
 
 enum { MAX_PIXELS = 480 * 270, TILE = 16, MAX_FRAMES = 4000, QUIET_FRAMES = 3 };
-enum { MIN_JUMP = 45, MIN_PIXELS = 2, NEAR = 3 };
+enum { MIN_JUMP = 45, MIN_PIXELS = 2, NEAR = 3, RUN = 32 };
 static const double search_s = 15, longest_flash_s = 2;
 
 /* Pixels of a tile that became much redder in a frame, and much less red. */
@@ -33,6 +33,14 @@ static int reddest_near(const watch *w, const int16_t *redness, size_t x, size_t
     return most;
 }
 
+/* Most runs of pixels have none, and this loop is vectorised. */
+static bool has_jump(const int16_t *now, const int16_t *before) {
+    int16_t jumps = 0;
+    for (size_t i = 0; i < RUN; i++)
+        jumps = (int16_t)(jumps | (abs(now[i] - before[i]) >= MIN_JUMP));
+    return jumps;
+}
+
 static void note_changes(watch *w) {
     const size_t width = w->image.width, count = width * w->image.height;
     int16_t *now = w->redness + w->frames % 2 * count;
@@ -40,8 +48,13 @@ static void note_changes(watch *w) {
     changes *tiles = w->tiles + w->frames++ * w->rows * w->columns;
     memset(tiles, 0, w->rows * w->columns * sizeof *tiles);
     const uint8_t *rgb = w->image.pixels;
-    for (size_t i = 0; i < count; i++, rgb += 3) {
+    for (size_t i = 0; i < count; i++, rgb += 3)
         now[i] = (int16_t)(rgb[0] - (rgb[1] > rgb[2] ? rgb[1] : rgb[2]));
+    for (size_t i = 0; i < count; i++) {
+        if (i % RUN == 0 && i + RUN <= count && !has_jump(now + i, before + i)) {
+            i += RUN - 1;
+            continue;
+        }
         if (abs(now[i] - before[i]) < MIN_JUMP || (now[i] < MIN_JUMP && before[i] < MIN_JUMP))
             continue;
         const size_t x = i % width, y = i / width;
