@@ -24,15 +24,15 @@ typedef struct candidate {
 
 typedef struct hypothesis {
     const candidate *of[REACH_MAX_CAMERAS]; /* for each view; NULL for one that sees nobody */
-    uint32_t cameras;
     double cost;
+    uint32_t cameras; /* a mask of those that are taken */
     bool mirrored;
 } hypothesis;
 
 typedef struct search {
     const rig *rig;
     double times_s[MOMENTS];
-    LIST(candidate *) candidates; /* all that were made */
+    LIST(void *) candidates; /* all that were made, to be freed */
     bool out_of_memory;
     hypothesis beams[2][BEAM];
 } search;

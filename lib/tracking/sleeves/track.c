@@ -119,7 +119,7 @@ static reach_status start(tracking *t, reach_error *error) {
  * The shared clock then starts with the last camera. */
 static reach_status correct_starts(rig *r, uint32_t doubted, bool *changed, reach_error *error) {
     const double interval_s = r->views->recording.interval_s;
-    double before_s[REACH_MAX_CAMERAS], last_s = -INFINITY;
+    double before_s[REACH_MAX_CAMERAS] = {0}, last_s = -INFINITY;
     for (size_t i = 0; i < r->count; i++)
         before_s[i] = r->views[i].shift_s;
     TRY(reach_rig_cast_rays(r, error));

@@ -48,7 +48,7 @@ static reach_status find_video(const char *folder, file_path *path, reach_error 
     const file_path labels = *path;
     const char *stem = strrchr(labels.text, '/') + 1;
     const size_t length = strlen(stem) - strlen(".png");
-    size_t count;
+    size_t count = 0;
     TRY(find_videos(folder, stem, length, path, &count, error));
     return count == 1 ? REACH_OK
                       : DATA_ERROR(error, "%s: it has %s video named %.*s", folder,
@@ -58,7 +58,7 @@ static reach_status find_video(const char *folder, file_path *path, reach_error 
 /* A camera is spare if it has no video either. */
 static reach_status check_spare(const char *folder, const char *camera, reach_error *error) {
     file_path video;
-    size_t count;
+    size_t count = 0;
     TRY(find_videos(folder, camera, strlen(camera), &video, &count, error));
     return count ? DATA_ERROR(error, "%s: labels/ has none for '%s'", video.text, camera)
                  : REACH_OK;
