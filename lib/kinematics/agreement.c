@@ -3,12 +3,13 @@
 
 #include "kinematics/alignment.h"
 #include "kinematics/arm.h"
+#include "kinematics/concordance.h"
 #include "kinematics/paths.h"
-#include "kinematics/statistics.h"
 
 typedef struct differences {
     size_t frames;
-    tally distance[REACH_JOINTS], hand_speed, shoulder_speed, elbow_angle;
+    tally distance[REACH_JOINTS];
+    paired_tally hand_speed, shoulder_speed, elbow_angle;
 } differences;
 
 /* Between frames, linearly. */
@@ -68,11 +69,12 @@ static reach_status compare(int alignment, const arm_paths *ours, const arm_path
     reach_paths_smooth(ours, paper.cutoff_hz);
     reach_paths_smooth(theirs, paper.cutoff_hz);
     for (size_t i = 0; i < ours->count; i++) {
-        tally_add(&d->hand_speed,
-                  reach_speed_at(theirs, REACH_HAND, i) - reach_speed_at(ours, REACH_HAND, i));
-        tally_add(&d->shoulder_speed, reach_speed_at(theirs, REACH_SHOULDER, i) -
-                                          reach_speed_at(ours, REACH_SHOULDER, i));
-        tally_add(&d->elbow_angle, reach_elbow_angle_at(theirs, i) - reach_elbow_angle_at(ours, i));
+        paired_tally_add(&d->hand_speed, reach_speed_at(ours, REACH_HAND, i),
+                         reach_speed_at(theirs, REACH_HAND, i));
+        paired_tally_add(&d->shoulder_speed, reach_speed_at(ours, REACH_SHOULDER, i),
+                         reach_speed_at(theirs, REACH_SHOULDER, i));
+        paired_tally_add(&d->elbow_angle, reach_elbow_angle_at(ours, i),
+                         reach_elbow_angle_at(theirs, i));
     }
     return REACH_OK;
 }
@@ -97,8 +99,10 @@ static reach_status add_pair(const reach_context *context, const reach_arm_pair 
     return status;
 }
 
-reach_status reach_agree(reach_context *context, const reach_arm_pair *pairs, size_t count,
-                         int alignment, reach_agreement *agreement, reach_error *error) {
+reach_status reach_agree_with_concordance(reach_context *context, const reach_arm_pair *pairs,
+                                          size_t count, int alignment, reach_agreement *agreement,
+                                          reach_frame_concordance *concordance,
+                                          reach_error *error) {
     if (alignment < REACH_ALIGN_NONE || alignment > REACH_ALIGN_RIGID)
         return FAIL(error, REACH_ERROR_ARGUMENT, "the alignment must be none, affine or rigid");
     differences d = {0};
@@ -109,10 +113,21 @@ reach_status reach_agree(reach_context *context, const reach_arm_pair *pairs, si
         TRY(count > 1 ? blame(status, name, error) : status);
     }
     *agreement = (reach_agreement){.frames = d.frames,
-                                   .hand_speed_m_s = spread_of(d.hand_speed),
-                                   .shoulder_speed_m_s = spread_of(d.shoulder_speed),
-                                   .elbow_angle_deg = spread_of(d.elbow_angle)};
+                                   .hand_speed_m_s = spread_of(d.hand_speed.difference),
+                                   .shoulder_speed_m_s = spread_of(d.shoulder_speed.difference),
+                                   .elbow_angle_deg = spread_of(d.elbow_angle.difference)};
     for (size_t joint = 0; joint < REACH_JOINTS; joint++)
         agreement->distance_m[joint] = spread_of(d.distance[joint]);
+    *concordance = (reach_frame_concordance){
+        .hand_speed_m_s = reach_concordance_of_tally(d.hand_speed),
+        .shoulder_speed_m_s = reach_concordance_of_tally(d.shoulder_speed),
+        .elbow_angle_deg = reach_concordance_of_tally(d.elbow_angle)};
     return REACH_OK;
+}
+
+reach_status reach_agree(reach_context *context, const reach_arm_pair *pairs, size_t count,
+                         int alignment, reach_agreement *agreement, reach_error *error) {
+    reach_frame_concordance unused;
+    return reach_agree_with_concordance(context, pairs, count, alignment, agreement, &unused,
+                                        error);
 }
