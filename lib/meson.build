@@ -60,6 +60,7 @@ if have_media
     include_directories: private_includes,
     dependencies: [reach_dep, math, ffmpeg],
     gnu_symbol_visibility: 'hidden',
+    override_options: optimised,
     soversion: soversion,
     install_rpath: '$ORIGIN',
     install: true,
