@@ -1,4 +1,4 @@
 sources += files(
   'clip_settings.c', 'context.c', 'error.c', 'fit.c', 'memory.c', 'tensors.c', 'threads.c',
-  'watch.c',
+  'watch.c', 'words.c',
 )

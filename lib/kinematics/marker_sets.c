@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/text.h"
+#include "base/words.h"
 #include "kinematics/arm.h"
 
 /* Each landmark's names, the best first, with spaces between. "A+B" is the mean of two markers,

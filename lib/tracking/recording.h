@@ -3,7 +3,8 @@
 #define REACH_TRACKING_RECORDING_H
 
 #include "base/context.h"
-#include "tracking/skeleton.h"
+#include "formats/rig/skeleton.h"
+#include "tracking/camera.h"
 
 enum { MAX_TRACES = 2 * MAX_PEOPLE };
 

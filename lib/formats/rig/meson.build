@@ -1,1 +1,1 @@
-sources += files('calibration.c', 'openpose.c', 'toml.c')
+sources += files('calibration.c', 'openpose.c', 'skeleton.c', 'toml.c')

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "formats/text.h"
+#include "reach/source.h"
 
 enum { MAX_JSON_BYTES = 4 << 20 };
 

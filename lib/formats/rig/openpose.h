@@ -3,7 +3,7 @@
 #define REACH_FORMATS_OPENPOSE_H
 
 #include "formats/file.h"
-#include "tracking/skeleton.h"
+#include "formats/rig/skeleton.h"
 
 typedef struct numbered_file {
     size_t number;

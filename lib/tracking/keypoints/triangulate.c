@@ -1,5 +1,6 @@
 /* Brings the recordings into agreement, triangulates them, and checks the result. */
 #include "tracking/keypoints/keypoints.h"
+#include "tracking/keypoints/proportions.h"
 #include "tracking/result.h"
 
 enum { MAX_ROUNDS = 4 };

@@ -1,8 +1,8 @@
 /* What a pose estimator finds of a person, and which keypoint is which. */
-#ifndef REACH_TRACKING_SKELETON_H
-#define REACH_TRACKING_SKELETON_H
+#ifndef REACH_FORMATS_SKELETON_H
+#define REACH_FORMATS_SKELETON_H
 
-#include "tracking/camera.h"
+#include "base/common.h"
 
 enum { MAX_KEYPOINTS = 33, MAX_PEOPLE = 16 };
 
@@ -27,14 +27,13 @@ typedef struct skeleton {
     body_region regions[MAX_KEYPOINTS];
 } skeleton;
 
+/* The known skeletons, in turn. False past the last. */
+bool reach_skeleton_at(size_t index, skeleton *found);
 reach_status reach_find_skeleton(const char *name, skeleton *found, reach_error *error);
 /* The keypoint of that name, or `count`. */
 size_t reach_find_keypoint(const skeleton *s, const char *name);
 /* Whether the skeleton can be read from an estimator that gives so many numbers, three a keypoint.
  */
 reach_status reach_check_keypoint_count(const skeleton *s, size_t numbers, reach_error *error);
-/* Refuses 3D keypoints, in any unit, whose bones show them to be of another skeleton. */
-reach_status reach_check_proportions(const reach_context *context, const skeleton *s,
-                                     const reach_trc *trc, reach_error *error);
 
 #endif
