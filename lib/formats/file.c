@@ -113,10 +113,15 @@ static int open_beside(const char *path, mode_t mode, char temporary[PATH_MAX]) 
     }
 }
 
-/* A file that its group could write stays so, as long as the umask lets that group read it. */
-static void keep_group_writable(int descriptor, const struct stat *old) {
+/* A file that its group could write stays so, as long as the umask lets that group read it. If the
+ * new file has another group, that gets no more than it had: the permissions of others. */
+static void set_group_access(int descriptor, const struct stat *old) {
     struct stat made;
-    if (old->st_mode & S_IWGRP && fstat(descriptor, &made) == 0 && made.st_mode & S_IRGRP)
+    if (fstat(descriptor, &made) != 0)
+        return;
+    if (made.st_gid != old->st_gid)
+        fchmod(descriptor, made.st_mode & (~S_IRWXG | (old->st_mode & S_IRWXO) << 3));
+    else if (old->st_mode & S_IWGRP && made.st_mode & S_IRGRP)
         fchmod(descriptor, made.st_mode | S_IWGRP);
 }
 
@@ -136,7 +141,7 @@ static reach_status replace(const char *path, file_writer *writer, const void *c
     if (descriptor < 0)
         return reach_system_error(error);
     if (exists)
-        keep_group_writable(descriptor, &old);
+        set_group_access(descriptor, &old);
     FILE *stream = fdopen(descriptor, "wb");
     reach_status status = write_and_close(stream, writer, contents, error);
     if (!stream)

@@ -1,9 +1,9 @@
 /* safetensors: the length of a JSON header in 64 bits, the header, and the tensors' bytes. */
-#include <jansson.h>
 #include <string.h>
 
 #include "formats/elements.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/tensor_file.h"
 
 enum { MAX_HEADER_BYTES = 2 << 20 };
@@ -88,11 +88,9 @@ reach_status reach_read_safetensors(mapping file, reach_tensors *tensors, reach_
     const size_t start = sizeof length + length;
     if (start > file.size)
         return FAIL(error, REACH_ERROR_DATA, "the file is cut short, in its header");
-    json_error_t problem;
-    json_t *header = json_loadb((const char *)file.bytes + sizeof length, length,
-                                JSON_REJECT_DUPLICATES, &problem);
-    if (!header)
-        return FAIL(error, REACH_ERROR_DATA, "the header is not JSON: %s", problem.text);
+    json_t *header;
+    TRY(reach_parse_json(file.bytes + sizeof length, length, JSON_REJECT_DUPLICATES, "the header",
+                         &header, error));
     const reach_status status =
         read_entries(header, (mapping){file.bytes + start, file.size - start}, tensors, error);
     json_decref(header);
@@ -130,10 +128,14 @@ static json_t *describe(const reach_tensors *tensors) {
 
 static reach_status write_safetensors(FILE *stream, const void *contents, reach_error *error) {
     const reach_tensors *tensors = contents;
+    errno = 0;
     json_t *header = describe(tensors);
     const size_t text_bytes = json_dumpb(header, NULL, 0, JSON_COMPACT);
     if (!text_bytes || text_bytes > MAX_HEADER_BYTES - CACHE_LINE) {
+        const bool out_of_memory = !text_bytes && errno == ENOMEM;
         json_decref(header);
+        if (out_of_memory)
+            return OUT_OF_MEMORY(error);
         return FAIL(error, REACH_ERROR_DATA, "names and metadata must be UTF-8, and under %d bytes",
                     MAX_HEADER_BYTES);
     }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/json.h"
+
 #define FORMAT_VERSION "1"
 
 static const char *const framings[] = {"whole", "centre", "torchvision"};
@@ -30,7 +32,8 @@ reach_provenance reach_read_provenance(const reach_tensors *tensors) {
 
 reach_status reach_read_config(const reach_tensors *tensors, json_t **config, reach_error *error) {
     const char *text = reach_tensors_text(tensors, "config");
-    *config = json_loads(text ? text : "{}", 0, NULL);
+    text = text ? text : "{}";
+    TRY(reach_parse_json(text, strlen(text), 0, "its config", config, error));
     return json_is_object(*config)
                ? REACH_OK
                : FAIL(error, REACH_ERROR_DATA, "its config is not a JSON object");
@@ -135,7 +138,10 @@ json_t *reach_pack_config(const reach_model_info *info, const json_t *class_name
     const reach_clip_settings *c = &info->clip;
     json_t *names = json_array();
     for (size_t i = 0; i < info->classes; i++)
-        json_array_append_new(names, name_json(json_array_get(class_names, i), i));
+        if (json_array_append_new(names, name_json(json_array_get(class_names, i), i)) != 0) {
+            json_decref(names);
+            return NULL;
+        }
     return json_pack("{s:i, s:i, s:i, s:[fff], s:[fff], s:f, s:f, s:i, s:f, s:s, s:o}", "frames",
                      (int)c->frames, "size", (int)c->size, "heads", (int)info->heads, "mean",
                      c->mean[0], c->mean[1], c->mean[2], "std", c->std[0], c->std[1], c->std[2],

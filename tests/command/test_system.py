@@ -1,5 +1,6 @@
 """Interrupts, limits, a busy machine and other users: none may cost a file or a right result."""
 
+import json
 import os
 import re
 import resource
@@ -79,6 +80,15 @@ class System(CommandTest):
             os.chmod("shared", 0o2775)
             self.assertEqual(self.report_of(0o640, group=4321, folder="shared"), 0o640)
 
+    @unittest.skipIf(os.geteuid(), "only root may give a file to just any group")
+    def test_a_replaced_file_is_not_opened_to_another_group(self):
+        for before, after in {0o660: 0o600, 0o664: 0o644}.items():
+            self.reach("seed", "--small", "-o", "for a group")
+            os.chown("for a group", -1, 4321)
+            os.chmod("for a group", before)
+            self.reach("seed", "--small", "-o", "for a group")
+            self.assertEqual(mode_of("for a group"), after)
+
     def test_a_default_acl_does_not_open_a_private_report(self):
         Path("open").mkdir()
         owner, group, others = (struct.pack("<HHi", tag, 7, -1) for tag in (0x01, 0x04, 0x20))
@@ -106,6 +116,26 @@ class System(CommandTest):
         done = self.limited(resource.RLIMIT_AS, 100 << 20, "seed", "-o", "large")
         self.assertEqual(done.returncode, 3)
         self.assertIn("out of memory", done.stderr)
+
+    @unittest.skipIf(SANITIZED, "ASan reserves terabytes")
+    def test_json_that_does_not_fit_in_memory_is_not_bad_input(self):
+        bulk = {"unused": [{}] * 300000}  # about 70 MB, once it is parsed
+        model = Path("model").read_bytes()
+        start = 8 + struct.unpack_from("<Q", model)[0]
+        for part in ("header", "config"):
+            header = json.loads(model[8:start])
+            texts = header["__metadata__"]
+            if part == "header":
+                texts |= bulk
+            else:
+                texts["config"] = json.dumps(json.loads(texts["config"]) | bulk)
+            text = json.dumps(header).encode()
+            Path(part).write_bytes(struct.pack("<Q", len(text)) + text + model[start:])
+            arguments = ["assess", "reach.mp4", "--model", part, "--threads", 1]
+            self.reach(*arguments)
+            done = self.limited(resource.RLIMIT_DATA, 40 << 20, *arguments)
+            self.assertEqual(done.returncode, 3, done.stderr)
+            self.assertIn(f"{part}: out of memory", done.stderr)
 
     def test_no_layer_passes_the_peak_of_a_busy_machine(self):
         arguments = ["bench", "--model", "model", "--runs", 3, "--threads", 1]
