@@ -99,6 +99,14 @@ class ByHand(BackupTest):
         self.server.start()
         self.assertEqual(len(self.patient.call("GET", "~/evaluations")["evaluations"]), 193)
 
+    def test_a_database_that_cannot_be_reached_is_not_called_missing(self):
+        self.server.stop()
+        path = self.data / "reach.db"
+        path.unlink()
+        path.symlink_to("reach.db")  # since permissions do not stop root
+        self.refuses([*SERVE, self.data], path, "symbolic links")
+        self.refuses(["backup", "--data", self.data, "-o", self.backup], path, "symbolic links")
+
     def test_a_damaged_database_is_refused(self):
         self.server.stop()
         path = self.data / "reach.db"
@@ -150,6 +158,20 @@ class Commands(BackupTest):
         self.refuses(["restore", self.data, "--data", "new"], "SHA256SUMS", "reach backup")
         self.assertEqual((contents(self.here), contents(self.data)), before)
 
+    def test_a_backup_is_not_served(self):
+        self.back_up()
+        before = contents(self.backup)
+        self.refuses([*SERVE, self.backup], self.backup, "reach restore", timeout=60)
+        self.assertEqual(contents(self.backup), before)
+
+    def test_no_login_or_link_comes_back(self):
+        link = self.clinician.call("POST", f"/api/accounts/{self.patient.account['id']}/link")
+        self.back_up()
+        self.reach("restore", self.backup, "--data", self.here / "new")
+        self.patient.server = self.serve(data=self.here / "new")
+        self.fails(self.patient.send("GET", "~"), 401)
+        self.fails(self.patient.send("POST", "/api/link", {"token": link["token"]}), 404)
+
     def test_a_damaged_backup_is_refused(self):
         self.back_up()
         (video,) = (self.backup / "uploads").iterdir()
@@ -175,7 +197,11 @@ class Commands(BackupTest):
                 path.write_bytes(data)
 
     def test_a_video_that_was_lost_before_is_reported(self):
+        self.server.stop()
+        self.assertNotIn("lacks", self.server.greeting)
         self.uploads(self.server)[0].unlink()
+        self.server.start()
+        self.assertIn("lacks 1 video(s)", self.server.greeting)
         self.assertEqual(self.back_up()["missing_videos"], 1)
         self.assertIn("1 more had been lost", self.reach("restore", self.backup, "--data", "lost"))
 

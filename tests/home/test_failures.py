@@ -9,10 +9,11 @@ import signal
 import subprocess
 import threading
 import time
+import unittest
 from pathlib import Path
 
 from clinic import ServerTest, answers
-from driver import status_of, wait_for
+from driver import PASSWORD, status_of, wait_for
 from harness import make_video
 
 
@@ -144,6 +145,17 @@ class Failures(ServerTest):
             resource.prlimit(assessor, kind, (limit, limit))
             result = patient.assess(Path(large).read_bytes())
             self.assertEqual((result["state"], result["message"]), ("done", None), (kind, room))
+
+    @unittest.skipIf(os.environ["REACH_SANITIZED"], "ASan aborts when it is short of memory")
+    def test_a_lack_of_memory_is_no_wrong_password(self):
+        server, _, patient = self.clinic()
+        pid, body = server.process.pid, {"username": "patient1", "password": PASSWORD}
+        before = resource.prlimit(pid, resource.RLIMIT_DATA)
+        resource.prlimit(pid, resource.RLIMIT_DATA, (memory_of(pid) + (40 << 20), before[1]))
+        for _ in range(9):  # past the limit on wrong passwords
+            self.fails(patient.send("POST", "/api/login", body), 503, "try again")
+        resource.prlimit(pid, resource.RLIMIT_DATA, before)
+        patient.sign_in("patient1")
 
     def test_videos_wait_for_a_model_that_has_gone(self):
         model = Path(self.model("nothing"))

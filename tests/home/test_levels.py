@@ -93,6 +93,26 @@ class Falls(ServerTest):
         clinician.call("POST", f"{patient.home}/level", {"score": 1})
         self.assertIsNone(patient.call("GET", "~")["alert"])
 
+    def test_a_fall_is_noticed_though_the_score_before_it_comes_late(self):
+        server, clinician, patient = self.clinic("--model", self.model("nothing"), "--demo")
+        self.sql(  # whatever the seeded model says
+            server,
+            "CREATE TRIGGER best AFTER UPDATE OF motion ON evaluations"
+            " BEGIN UPDATE evaluations SET score = 3 WHERE id = new.id; END",
+        )
+        seen = clinician.add_patient("Patient 2")
+        assessor = self.freeze_assessor(server)
+        videos = {each: each.call("POST", "~/videos", self.video) for each in (patient, seen)}
+        for each in videos:
+            each.call("POST", "~/questionnaire", answers(0))
+        clinician.call("POST", f"{seen.home}/level", {"score": 0})
+        os.kill(assessor, signal.SIGCONT)
+        for each, video in videos.items():
+            each.result(video)
+        alert = patient.call("GET", "~")["alert"]
+        self.assertEqual(alert and (alert["from"], alert["to"]), (3, 0))
+        self.assertIsNone(seen.call("GET", "~")["alert"])
+
     def test_which_falls_are_sharp(self):
         server, clinician, _ = self.clinic()
         cases = [  # what came before, the new score, and what that has fallen from

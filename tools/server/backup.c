@@ -8,7 +8,6 @@
 
 #include "staging.h"
 
-#define SUMS "SHA256SUMS"
 #define MISSING "#missing" /* in place of a checksum, which makes the line a comment */
 
 enum { MAX_ROUNDS = 1000, MAX_SUMS_BYTES = 256 * MEGABYTE };
@@ -216,6 +215,15 @@ static reach_status check_videos_listed(transfer *t, reach_error *error) {
                               path_in(t->from, SUMS).text);
 }
 
+/* Any of them may have been ended or used since the backup, as for a lost phone. */
+static reach_status end_logins_and_links(transfer *t, reach_error *error) {
+    transaction writing = transaction_make(&t->db);
+    begin(&writing);
+    query(&writing, "DELETE FROM logins");
+    query(&writing, "DELETE FROM links");
+    return name_file(finish(&writing, error), t->to.target, error);
+}
+
 static reach_status restore_backup(transfer *t, const invocation *call, reach_error *error) {
     t->from = call->operands[0];
     TRY(read_sums(t, error));
@@ -227,7 +235,11 @@ static reach_status restore_backup(transfer *t, const invocation *call, reach_er
             TRY(restore_file(t, name, text_at(file, "sum"), error));
     }
     TRY(open_database(t, t->to.scratch.text, error));
-    return check_videos_listed(t, error);
+    TRY(check_videos_listed(t, error));
+    TRY(end_logins_and_links(t, error));
+    /* Closing would do this too, but could not report a full disk. */
+    const int code = sqlite3_wal_checkpoint(t->db.sqlite, "main");
+    return name_file(database_status(t->db.sqlite, code, error), t->to.target, error);
 }
 
 static void print_transfer(const json_t *report) {

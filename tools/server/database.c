@@ -6,10 +6,12 @@
  * SQLite makes. */
 #include "database.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "../reach/cli.h"
 
@@ -30,6 +32,9 @@ reach_status database_status(sqlite3 *sqlite, int code, reach_error *error) {
     case SQLITE_OK: return REACH_OK;
     case SQLITE_NOMEM: return OUT_OF_MEMORY(error);
     case SQLITE_CORRUPT: return DATA_ERROR(error, "it is damaged; restore a backup");
+    case SQLITE_READONLY:
+        return FAIL(error, REACH_ERROR_FILE,
+                    "this user must be able to write to it and its folder");
     case SQLITE_BUSY:
     case SQLITE_FULL:
     case SQLITE_IOERR: return FAIL(error, REACH_ERROR_SYSTEM, "%s", sqlite3_errstr(code));
@@ -114,6 +119,8 @@ static bool has_bytes(const char *path, const char *ending) {
 reach_status database_open(database *db, const char *path, const char *const steps[], bool create,
                            reach_error *error) {
     *db = (database){.turn = PTHREAD_MUTEX_INITIALIZER};
+    if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0 && errno != ENOENT)
+        return SYSTEM_ERROR(error, "%m");
     const bool has_log = has_bytes(path, "-wal");
     if (!has_bytes(path, "") && (has_log || !create)) /* SQLite would delete the log */
         return DATA_ERROR(error, "it is missing or empty%s",

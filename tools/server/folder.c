@@ -34,11 +34,11 @@ file_path path_in(const char *folder, const char *name) {
 }
 
 /* Copies from a backup are often open to all. A folder that holds other things is left alone. */
-static bool make_private(const server *s, const char *path) {
+static reach_status make_private(const server *s, const char *path, reach_error *error) {
     static const char *const files[] = {"reach.db", "reach.db-wal", "reach.db-shm"};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (fchmodat(s->folder, files[i], S_IRUSR | S_IWUSR, 0) != 0 && errno != ENOENT)
-            return false;
+            return SYSTEM_ERROR(error, "%s: %m", path_in(path, files[i]).text);
     DIR *folder = opendir(path);
     bool ours = folder;
     for (const struct dirent *entry; ours && (entry = readdir(folder));)
@@ -48,7 +48,8 @@ static bool make_private(const server *s, const char *path) {
         closedir(folder);
     if (ours)
         fchmod(s->folder, S_IRWXU);
-    return fchmod(s->uploads, S_IRWXU) == 0;
+    return fchmod(s->uploads, S_IRWXU) == 0 ? REACH_OK
+                                            : SYSTEM_ERROR(error, "%s: %m", s->uploads_path.text);
 }
 
 /* A new database would hide that the old one is lost, and leave its videos with no patient. */
@@ -75,11 +76,16 @@ reach_status open_folder(server *s, reach_error *error) {
     if (flock(s->folder, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK ? USAGE_ERROR(error, "%s: another server is using it", given)
                                     : SYSTEM_ERROR(error, "%s: %m", given);
+    if (faccessat(s->folder, SUMS, F_OK, 0) == 0)
+        return USAGE_ERROR(error,
+                           "%s: it has a " SUMS ", so it is a backup, which serving would change; "
+                           "make a server's folder from it with 'reach restore'",
+                           given);
     s->uploads_path = path_in(given, UPLOADS);
     if ((mkdir(s->uploads_path.text, S_IRWXU) != 0 && errno != EEXIST) ||
-        (s->uploads = open(s->uploads_path.text, FOLDER_FLAGS)) < 0 || fsync(s->folder) != 0 ||
-        !make_private(s, given))
+        (s->uploads = open(s->uploads_path.text, FOLDER_FLAGS)) < 0 || fsync(s->folder) != 0)
         return SYSTEM_ERROR(error, "%s: %m", s->uploads_path.text);
+    TRY(make_private(s, given, error));
     TRY(reach_file_sync_folder(path_in(given, "../.").text, error)); /* it may be new itself */
     const file_path path = path_in(given, DATABASE_FILE);
     return name_file(open_database(s, path.text, error), path.text, error);

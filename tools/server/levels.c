@@ -23,6 +23,22 @@ void note_fall(transaction *t) {
           " WHERE id = :evaluation AND score <= (SELECT score FROM best) - :steps");
 }
 
+void note_falls_since(transaction *t) {
+    note_fall(t);
+    json_t *later =
+        query(t, "SELECT e.id FROM evaluations e JOIN evaluations video USING (patient)"
+                 " WHERE video.id = :evaluation AND video.counts IS NOT NULL AND e.id > video.id"
+                 "  AND e.counts IS NOT NULL AND e.fell_from IS NULL AND NOT EXISTS"
+                 "  (SELECT 1 FROM evaluations WHERE patient = e.patient AND id > e.id"
+                 "    AND (source = 'clinician' OR dismissed))");
+    json_t *video = json_incref(json_object_get(t->values, "evaluation"));
+    for (size_t i = 0; i < json_array_size(later); i++) {
+        set_from(t, "evaluation", json_array_get(later, i), "id");
+        note_fall(t);
+    }
+    set_value(t, "evaluation", video);
+}
+
 static void dismiss(request *r) {
     query(&r->t, "UPDATE evaluations SET dismissed = 1"
                  " WHERE patient = :patient AND fell_from IS NOT NULL AND NOT dismissed"

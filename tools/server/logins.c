@@ -1,6 +1,7 @@
 /* Passwords, and the logins that they open. The database holds only hashes of both. */
 #include <sodium.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "request.h"
 
@@ -82,6 +83,17 @@ static bool matches(const char *password, const char *hash) {
     return false;
 }
 
+/* libsodium reports a lack of memory as a wrong password. */
+static bool has_memory_to_hash(void) {
+    const size_t size = crypto_pwhash_MEMLIMIT_INTERACTIVE + MEGABYTE;
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
+static bool refuse_busy(request *r) {
+    return refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "The server is busy. Please try again.");
+}
+
 bool check_password(request *r) {
     static const char find[] = "SELECT id, password_hash FROM accounts WHERE username = :username";
     if (r->account)
@@ -93,10 +105,13 @@ bool check_password(request *r) {
     const bool allowed = may_guess(r);
     commit(&r->t);
     bool right = allowed && matches(given(r, "password"), text_at(account, "password_hash"));
+    const bool checked = right || has_memory_to_hash();
     begin(&r->t);
     pthread_mutex_unlock(&hashing);
     if (!allowed)
         return false;
+    if (!checked)
+        return refuse_busy(r);
     right = right && json_equal(account, query_row(&r->t, find)); /* it may have changed */
     if (right) {
         set_from(&r->t, "me", account, "id");
@@ -117,7 +132,7 @@ bool hash_password(request *r) {
     pthread_mutex_unlock(&hashing);
     begin(&r->t);
     if (!made)
-        return refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "The server is busy. Please try again.");
+        return refuse_busy(r);
     set_value(&r->t, "password_hash", json_string(hash));
     return true;
 }

@@ -16,7 +16,7 @@ enum { ERASING_PERIOD_S = 1 };
 /* What the start has found, for whoever runs the server. */
 typedef struct findings {
     token link;
-    size_t unknown_videos, unconfirmed_scores;
+    size_t unknown_videos, missing_videos, unconfirmed_scores;
 } findings;
 
 static void describe_model(const server *s) {
@@ -46,6 +46,10 @@ static void announce(const server *s, const findings *found) {
         printf("%s holds %zu video(s) that the database does not know, so the database may be an "
                "older copy. They are left as they are.\n",
                s->uploads_path.text, found->unknown_videos);
+    if (found->missing_videos)
+        printf("%s lacks %zu video(s) that the database names. They are used again if they are put "
+               "back.\n",
+               s->uploads_path.text, found->missing_videos);
     printf("A video may have %zu MB, and is %s once it is assessed.\n", s->upload_mb,
            s->keep_videos ? "kept" : "deleted");
     if (*found->link.text)
@@ -67,6 +71,7 @@ static reach_status start(server *s, int *listener, reach_error *error) {
     TRY(queue_start(s, error));
     TRY(open_folder(s, error));
     TRY(sweep_uploads(s, &found.unknown_videos, error));
+    TRY(count_missing_videos(s, &found.missing_videos, error));
     TRY(confirm_old_scores(s, &found.unconfirmed_scores, error));
     TRY(link_at_start(s, &found.link, error));
     TRY(start_listening(s, *listener, error));

@@ -141,7 +141,7 @@ static bool save(queue *q, json_t *job, const char *copy) {
         query(&t, "UPDATE evaluations SET score = :score, counts = :counts, motion = :motion,"
                   " trained_on = :trained_on, provenance = :provenance, withheld = :withheld"
                   " WHERE id = :evaluation");
-        note_fall(&t);
+        note_falls_since(&t);
     }
     if (exists && text_at(job, "video_type")) {
         const int code = renameat(s->uploads, copy, s->uploads, text_at(job, "video"));

@@ -9,6 +9,7 @@
 
 #define DATABASE_FILE "reach.db"
 #define UPLOADS "uploads"
+#define SUMS "SHA256SUMS" /* in a backup only */
 
 enum { MEGABYTE = 1000000, TOKEN_BYTES = 24 };
 
@@ -62,11 +63,15 @@ void complete_upload(const server *s, const char *video);
 void erase_videos(server *s);
 /* Clears up after a server that was killed, and counts the videos that no row names. */
 reach_status sweep_uploads(server *s, size_t *unknown, reach_error *error);
+/* Counts the videos that a row names, and that are not there. */
+reach_status count_missing_videos(server *s, size_t *missing, reach_error *error);
 
 /* levels.c */
 
 /* Raises an alert if the score of :evaluation is a sharp fall. */
 void note_fall(transaction *t);
+/* The same for a video, and for the scores that were given while it waited for its own. */
+void note_falls_since(transaction *t);
 /* Lets a clinical model's scores from schema 1 count again, and counts those of other models. */
 reach_status confirm_old_scores(server *s, size_t *unconfirmed, reach_error *error);
 

@@ -61,7 +61,9 @@ reach_status finish(transaction *t, reach_error *error) {
     if (committed)
         return REACH_OK;
     reach_error_set(error, "the database failed: %s", sqlite3_errstr(t->failure));
-    return out_of_space(t) ? REACH_ERROR_SYSTEM : REACH_ERROR_DATA;
+    if (t->failure == SQLITE_NOMEM)
+        return REACH_ERROR_MEMORY;
+    return out_of_space(t) || t->failure == SQLITE_BUSY ? REACH_ERROR_SYSTEM : REACH_ERROR_DATA;
 }
 
 /* A quota or a limit on a file's size shows as an error of input and output. */

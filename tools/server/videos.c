@@ -95,3 +95,19 @@ reach_status sweep_uploads(server *s, size_t *unknown, reach_error *error) {
     closedir(folder);
     return name_file(finish(&t, error), s->uploads_path.text, error);
 }
+
+static bool is_stored(const server *s, const char *name) {
+    return faccessat(s->uploads, name, F_OK, 0) == 0;
+}
+
+reach_status count_missing_videos(server *s, size_t *missing, reach_error *error) {
+    transaction t = transaction_make(&s->db);
+    begin(&t);
+    json_t *named = query(&t, "SELECT video FROM evaluations WHERE video IS NOT NULL"), *row;
+    size_t i;
+    json_array_foreach(named, i, row) {
+        const char *video = text_at(row, "video");
+        *missing += !is_stored(s, video) && !is_stored(s, partial_name(video).text);
+    }
+    return name_file(finish(&t, error), s->uploads_path.text, error);
+}

@@ -30,7 +30,7 @@ const command backup_command = {
     .name = "backup",
     .summary = "Copy a server's database and videos to a new folder, even while it runs",
     .usage = "--data FOLDER -o BACKUP",
-    .example = "--data clinic -o backups/monday",
+    .example = "--data clinic -o clinic-monday",
     .options =
         {
             {.name = "data", .value = "FOLDER", .help = "the server's folder", .required = true},
@@ -48,7 +48,7 @@ const command restore_command = {
     .name = "restore",
     .summary = "Check a backup, and make a server's folder from it",
     .usage = "BACKUP --data FOLDER",
-    .example = "backups/monday --data clinic",
+    .example = "clinic-monday --data clinic",
     .least_operands = 1,
     .most_operands = 1,
     .options =
