@@ -1,5 +1,6 @@
 #include "models/foreign.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
@@ -48,16 +49,21 @@ static const struct {
     const char *part; /* of the network, anywhere in the setting's path */
     const char *names, *values, *ours;
 } fixed_settings[] = {
-    {"*", "?(*_)@(norm_first|pre_norm|prenorm|pre_ln|normalize_before|norm_before)", "0|false|no",
+    {"*", "?(*_)@(norm_first|pre?(_)@(?(layer?(_))norm|ln)|norm?(alize)_before)", "0|false|no",
      "a norm after each sublayer"},
     {"*", "?(*_)@(post_norm|postnorm|post_ln)", "1|true|yes", "a norm after each sublayer"},
     {"*", "?(*_)norm?(_position|_order|_style|_type)", "!(pre*|before|rms*|group*|instance*)",
      "batch norms, and a layer norm after each sublayer"},
-    {"*@(mixer|cross|adapter|mlp)*", "?(*_)@(activation|act)?(_fn|_function|_layer|_type)",
-     "?(*.)gelu?([(][)])", "GELU in its mixer, adapters and cross block"},
+    {"@(*@(mixer|cross|adapter)*|!(*encoder*|*transformer*)mlp*)",
+     "?(*_)@(activation|act)?(_fn|_function|_layer|_type)", "?(*.)gelu?([(][)])",
+     "GELU in its mixer, adapters and cross block"},
     {"*",
      "?(!(final|last|out|output|use)_)@(activation|act|nonlinearity)?(_fn|_function|_layer|_type)",
      "?(*.)relu?([(]*)", "ReLU in its backbone and encoder"},
+    {"!(*mixer*|*cross*|*adapter*)", "?(*_)gelu", "0|false|no", "ReLU in its backbone and encoder"},
+    {"*", "?(*_)causal?(_mask|_attention)", "0|false|no", "attention to all tokens"},
+    {"*", "?(*_)@(channel|colo?(u)r)_@(order|space|format)", "!(bgr*|yuv*)",
+     "its colours in RGB order"},
     {"*", "?(*_)@(*norm|ln|bn)_@(eps|epsilon)", "1e-@(05|5)", "an epsilon of 1e-5 in its norms"},
     {"*", "?(global_|token_)@(pool|pooling)?(_type|_mode)", "!(max*|cls*|token|first|last|att*)",
      "a mean before its classifier"},
@@ -119,8 +125,20 @@ static bool same_numbers(const json_t *a, const json_t *b) {
     return true;
 }
 
-static reach_status check_setting(review *r, const char *name, const json_t *value,
-                                  reach_error *error) {
+/* The last name of a path, as `norm_first` even if it is `normFirst` or `norm-first`. */
+static void snake_case(const char *path, char name[2 * REACH_MAX_NAME]) {
+    const char *dot = strrchr(path, '.');
+    for (const char *c = dot ? dot + 1 : path; *c; c++) {
+        *name++ = (char)(*c == '-' || *c == ' ' ? '_' : *c);
+        if (islower((unsigned char)c[0]) && isupper((unsigned char)c[1]))
+            *name++ = '_';
+    }
+    *name = '\0';
+}
+
+static reach_status check_setting(review *r, const json_t *value, reach_error *error) {
+    char name[2 * REACH_MAX_NAME];
+    snake_case(r->path, name);
     for (size_t i = 0; !json_is_null(value) && i < COUNT_OF(fixed_settings); i++)
         if (matches(fixed_settings[i].names, name) && matches(fixed_settings[i].part, r->path))
             return is_any_of(fixed_settings[i].values, text_of(value).text)
@@ -154,13 +172,14 @@ static reach_status check_object(review *r, const json_t *settings, size_t lengt
     json_object_foreach((json_t *)settings, key, value) {
         snprintf(r->path + length, sizeof r->path - length, "%s", key);
         const size_t end = strlen(r->path);
-        const char *dot = strrchr(r->path, '.');
-        if (json_is_object(value) && end + 2 < sizeof r->path) {
-            r->path[end] = '.';
-            TRY(check_object(r, value, end + 1, error));
-        } else {
-            TRY(check_setting(r, dot ? dot + 1 : r->path, value, error));
+        const bool is_list = json_is_object(json_array_get(value, 0)); /* a dict for each layer */
+        if ((!json_is_object(value) && !is_list) || end + 2 >= sizeof r->path) {
+            TRY(check_setting(r, value, error));
+            continue;
         }
+        r->path[end] = '.';
+        for (size_t i = 0; i == 0 || i < json_array_size(value); i++)
+            TRY(check_object(r, is_list ? json_array_get(value, i) : value, end + 1, error));
     }
     return REACH_OK;
 }

@@ -217,6 +217,13 @@ class Checkpoints(Comparison):
             "encoder.act = GELU": {"config": {"encoder": {"act": torch.nn.GELU()}}},
             "args.layer_norm_eps": {"args": argparse.Namespace(layer_norm_eps=1e-6)},
             "hidden_act = gelu": {"config": {"hidden_act": "gelu"}},
+            "encoder.mlp.act = gelu": {"config": {"encoder": {"mlp": {"act": "gelu"}}}},
+            "use_gelu = 1": {"config": {"use_gelu": True}},
+            "normFirst = 1": {"config": {"normFirst": True}},
+            "pre-layer-norm = 1": {"config": {"pre-layer-norm": True}},
+            "stack.pre_ln = true": {"config": json.dumps({"stack": [{}, {"pre_ln": True}]})},
+            "is_causal = 1": {"config": {"is_causal": True}},
+            "channel_order = BGR": {"config": {"channel_order": "BGR"}},
             "pooling = cls": {"config": {"pooling": "cls"}},
             "image_mean = [0.5": {"config": {"data": {"image_mean": [0.5] * 3}}},
             "class_names": {"config": {"class_names": ["a", "b", "c", None]}},
@@ -243,6 +250,7 @@ class Checkpoints(Comparison):
     def test_settings_that_agree_pass_and_the_rest_are_listed(self):
         config = {"norm_first": False, "activation": "nn.ReLU()", "mixer": {"activation": "gelu"}}
         config |= {"layer_norm_eps": 1e-5, "nhead": ODD.heads, "optimizer": {"eps": 1e-8}}
+        config |= {"mlp_act": "gelu", "transformer": {"mlp_act": "relu"}, "colorSpace": "RGB"}
         torch.save({"model": self.state, "config": config | {"final_act": "softmax"}}, "saved")
         said = self.reach("convert", "saved", "-o", "model", *SETTINGS)
         self.assertIn("Not used: optimizer.eps, final_act\n", said)
