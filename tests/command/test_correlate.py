@@ -52,6 +52,24 @@ class Correlate(CommandTest):
         write("one.csv", "patient,duration_s,FMA", names, [*DURATIONS, 4, 1, 5], [*SCORES, 4, 9, 5])
         self.check(["correlate", "one.csv", "--column", "FMA"])
 
+    def test_totals_under_any_name_or_none(self):
+        one = ["correlate", "one.csv", "--column", "FMA"]
+        header = "patient,side,duration_s,FMA"
+        data = list(zip("12345", "LRLRL", DURATIONS, SCORES, strict=True))
+        for closing in [
+            [("合計", "", 21.1, 225), ("Media", "", 4.22, 45), ("SD", "", 0.8, 10.5)],
+            [("", "", 21.1, 225)],
+            [(6, "Total", 21.1, 225)],
+            [("All patients", "both", 4.22, 45.0)],
+            [("Mean", "NA", 4, 45), ("SD", "NA", 1, 10)],
+            [("Group mean", "", 4, 45), ("P1 Mean", "", 5.5, 31)],
+        ]:
+            write("one.csv", header, *zip(*data, *closing, strict=True))
+            self.check(one)
+        for patient in [("P6", "L", 4.22, 45), ("Ann", "L", 4, 45), ("Sok Mean", "", 4.22, 47)]:
+            write("one.csv", header, *zip(*data, patient, strict=True))
+            self.assertEqual(self.report(*one)["statistics"]["duration_s"]["count"], 6)
+
     def test_a_subscale_named_total_is_no_total(self):
         write("one.csv", "scale,patient,duration_s,FMA", ["Total"] * 5, "ABCDF", DURATIONS, SCORES)
         self.check(["correlate", "one.csv", "--column", "FMA"])

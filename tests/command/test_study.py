@@ -16,6 +16,7 @@ PATIENTS = [  # names, and how many people they are
     (["P07", "p07", "P 7", "p\u20137", "\uff30\uff10\uff17", "P\u200b07"], 1),
     (["O'Brien", "O\u2019Brien", "obrien"], 1),
     (["Weiß", "WEISS"], 1),
+    (["YILMAZ", "Y\u0131lmaz", "\u0130PEK", "ipek"], 2),
     (["ΟΔΥΣΣΕΥΣ", "οδυσσευς"], 1),
     (["1-12", "11-2", "112", "01/12"], 3),
     (["P1", "P10", "P100", "P1.0"], 4),

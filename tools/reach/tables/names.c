@@ -28,6 +28,10 @@ static bool is_separator(character c, name_kind kind) {
     }
 }
 
+/* Unicode's folding keeps Turkish's dotless i apart from its capital I, and leaves a dot of its own
+ * after the i of a dotted capital. */
+enum { DOTLESS_I = 0x131, DOT_ABOVE = 0x307 };
+
 /* Both work in place on a text that ends with a zero, and return its new length. */
 
 static size_t fold_words(character *text, name_kind kind) {
@@ -41,9 +45,11 @@ static size_t fold_words(character *text, name_kind kind) {
         }
         if (kind == NAME_PATIENT && *at == '0' && is_digit(at[1]) && (separated || !after_digit))
             continue;
+        if (*at == DOT_ABOVE && length && text[length - 1] == 'i')
+            continue;
         if (separated && after_digit && is_digit(*at))
             text[length++] = '-';
-        text[length++] = *at;
+        text[length++] = *at == DOTLESS_I ? 'i' : *at;
         separated = false;
     }
     return length;
