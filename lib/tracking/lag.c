@@ -5,7 +5,7 @@
 #include "tracking/lag.h"
 
 enum { MAX_SAMPLES = 1024, SCAN_RATE_HZ = 15, SCAN_STEPS = MAX_LAG_S * SCAN_RATE_HZ };
-enum { MAX_MINIMA = 3, MAX_ITERATIONS = 12 };
+enum { MAX_MINIMA = 3, MAX_ITERATIONS = 12, MAX_WINDOWS = 4 };
 
 /* A mismatch is the part of the movement that the two signals do not share: near 0 when they are in
  * step, and 0.7 for unrelated noise. Another explanation must lower it by the factor `better`. */
@@ -40,6 +40,7 @@ typedef struct comparison {
     series a, b;
     size_t count; /* of movers */
     double middle_s, interval_s;
+    double from_s, to_s; /* the part of the first signal that is compared */
     /* An angle times its lever is a distance in the pictures, in tolerances. */
     double levers[MAX_MOVERS];
     /* The readings that go together under a warp. */
@@ -118,10 +119,11 @@ static void pair_readings(comparison *c, warp w, double rate_hz) {
                                    (size_t)fmin(1 / (rate_hz * c->interval_s), 16));
     c->sample_count = 0;
     for (size_t i = 0; i < a->times_s.count; i += stride) {
-        const double from_middle_s = a->times_s.items[i] + c->a.start_s - c->middle_s,
-                     time_s = c->middle_s + (from_middle_s - w.lag_s) / w.pace;
+        const double own_s = a->times_s.items[i] + c->a.start_s,
+                     time_s = c->middle_s + (own_s - c->middle_s - w.lag_s) / w.pace;
         trace_position at;
-        if (time_s < c->b.first_s - c->interval_s || time_s > c->b.last_s + c->interval_s ||
+        if (own_s < c->from_s || own_s > c->to_s || time_s < c->b.first_s - c->interval_s ||
+            time_s > c->b.last_s + c->interval_s ||
             !reach_trace_find(&c->b.view->recording, b, time_s - c->b.start_s, &at))
             continue;
         const reading *before = &c->b.readings[at.before], *after = &c->b.readings[at.after];
@@ -183,8 +185,7 @@ static deviations deviations_of(const comparison *c) {
 /* Each keypoint counts by how much both views see it move. 1 if the signals hardly overlap. */
 static double mismatch(comparison *c, warp w, double rate_hz) {
     pair_readings(c, w, rate_hz);
-    const double shorter_s =
-        fmin(c->a.last_s - c->a.first_s, (c->b.last_s - c->b.first_s) * w.pace);
+    const double shorter_s = fmin(c->to_s - c->from_s, (c->b.last_s - c->b.first_s) * w.pace);
     if (c->sample_count < 3 ||
         (c->times_s[c->sample_count - 1] - c->times_s[0]) * w.pace < 0.4 * shorter_s)
         return 1;
@@ -340,6 +341,31 @@ static double find_pace(comparison *c, warp best) {
     return drifts && w.mismatch < better * fmin(best.mismatch, max_mismatch) - 0.005 ? w.pace : 1;
 }
 
+/* Frames that are lost in mid-recording change the lag from there on, which no pace describes. So
+ * the lag is found again in parts of the trial. Returns how far apart those lags are, or 0 unless
+ * that is beyond doubt and does harm. It leaves the comparison on its last part. */
+static double find_slip_s(comparison *c, warp best) {
+    static const double min_window_s = 0.75, significance = 3;
+    const double first_s = fmax(c->a.first_s, c->b.first_s + best.lag_s),
+                 span_s = fmin(c->a.last_s, c->b.last_s + best.lag_s) - first_s;
+    const int windows = (int)fmin(span_s / min_window_s, MAX_WINDOWS);
+    warp found[MAX_WINDOWS];
+    double slip_s = 0;
+    for (int i = 0; windows > 1 && i < windows; i++) {
+        c->from_s = first_s + span_s * i / windows;
+        c->to_s = c->from_s + span_s / windows;
+        const warp w = found[i] = refine(c, best, false);
+        for (const warp *other = found; other < found + i; other++) {
+            const double apart_s = fabs(w.lag_s - other->lag_s);
+            if (fmax(w.mismatch, other->mismatch) < better * max_mismatch &&
+                apart_s > fmax(min_drift_s, 1.5 * c->interval_s) &&
+                apart_s > significance * hypot(w.sd_s, other->sd_s) + min_drift_s / 2)
+                slip_s = fmax(slip_s, apart_s);
+        }
+    }
+    return slip_s;
+}
+
 /* Here a keypoint counts by how much either view sees it move, so that a frozen view conflicts. */
 static bool is_conflict(comparison *c, warp w) {
     double difference = 0, movement = 0, count = 0;
@@ -383,13 +409,17 @@ static lag compare(comparison *c, const rig *r, const movers *moving, float *scr
     }
     c->middle_s = (c->b.first_s + c->b.last_s) / 2;
     c->interval_s = c->a.view->recording.interval_s;
+    c->from_s = c->a.first_s;
+    c->to_s = c->a.last_s;
 
     const warp best = best_lag(c, (warp){.pace = 1});
     const bool tells = best.mismatch < max_mismatch;
-    return (lag){.lag_s = best.lag_s,
+    lag found = {.lag_s = best.lag_s,
                  .sd_s = tells ? best.sd_s : INFINITY,
                  .pace = find_pace(c, best),
                  .conflict = is_conflict(c, tells ? best : (warp){.pace = 1})};
+    found.slip_s = tells ? find_slip_s(c, best) : 0;
+    return found;
 }
 
 reach_status reach_find_lag(const rig *r, const rig_view *first, const rig_view *second,

@@ -14,6 +14,7 @@ typedef struct movers {
 typedef struct lag {
     double lag_s, sd_s; /* the SD is infinite if the movement does not tell */
     double pace;        /* 1, unless the second view's time passes faster by this factor */
+    double slip_s;      /* 0, unless the lag differs by this much between parts of the trial */
     bool conflict;      /* they show different movements, at any lag */
 } lag;
 

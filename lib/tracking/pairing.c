@@ -284,6 +284,25 @@ static reach_status check_scale(search *s, const hypothesis *h, const hypothesis
                 more.message);
 }
 
+/* Two views fit some pair of a calibration's cameras by chance, whatever is wrong with them. So
+ * neither is given a spare camera against its name. */
+static reach_status check_spares(const rig *r, const hypothesis *given, const hypothesis *chosen,
+                                 reach_error *error) {
+    if (r->count > 2 || r->pairing != REACH_PAIRING_KNOWN)
+        return REACH_OK;
+    for (size_t i = 0; i < r->count; i++)
+        if (chosen->of[i] && !(given->cameras >> chosen->of[i]->camera & 1))
+            return FAIL(
+                error, REACH_ERROR_DATA,
+                "%s (%s) and %s (%s) do not agree: the likely cause is a picture of another "
+                "size, a camera that has moved since it was calibrated, or an input that is "
+                "named after the wrong camera, since %s fits %s better",
+                camera_name(r, r->views), r->views[0].recording.name, camera_name(r, r->views + 1),
+                r->views[1].recording.name, r->views[i].recording.name,
+                r->calibration->cameras[chosen->of[i]->camera].name);
+    return REACH_OK;
+}
+
 static reach_status pair(search *s, rig *r, bool *changed, reach_error *error) {
     size_t count;
     const hypothesis given = *run_beam(s, false, &count);
@@ -292,8 +311,11 @@ static reach_status pair(search *s, rig *r, bool *changed, reach_error *error) {
     bool settled = r->count > NEIGHBOURS + 1;
     for (size_t i = 0; settled && i < r->count; i++)
         settled = !(misfit(r, &given, 1U << i) > 0.5);
-    const uint32_t doubtful = settled ? 0 : choose_order(s, &chosen),
-                   moved = differences(r, &chosen, &given);
+    const uint32_t doubtful = settled ? 0 : choose_order(s, &chosen);
+    const reach_status spares = check_spares(r, &given, &chosen, error);
+    if (spares != REACH_OK)
+        chosen = given;
+    const uint32_t moved = differences(r, &chosen, &given);
     for (size_t i = 0; i < r->count; i++) {
         rig_view *v = &r->views[i];
         v->subject = chosen.of[i] ? chosen.of[i]->person : 0;
@@ -305,6 +327,7 @@ static reach_status pair(search *s, rig *r, bool *changed, reach_error *error) {
         TRY(check_scale(s, &given, &chosen, error));
     if (!is_sized(r) && moved)
         TRY(check_scale(s, &chosen, &chosen, error));
+    TRY(spares);
     if (doubtful) {
         const rig_view *v = &r->views[__builtin_ctz(doubtful)];
         return FAIL(error, REACH_ERROR_DATA,

@@ -105,9 +105,6 @@ static size_t count_swapped(const trace *t) {
 
 static reach_status check_fits(const rig *r, uint32_t judged, const view_fit *fits,
                                reach_error *error) {
-    static const char causes[] =
-        "the likely cause is the order of the cameras, a picture of another size, a start at "
-        "another time, or a camera that has moved since it was calibrated";
     size_t most_agreeing = 0;
     for (size_t i = 0; i < r->count; i++)
         most_agreeing = max_size(most_agreeing, fits[i].agreeing);
@@ -117,20 +114,20 @@ static reach_status check_fits(const rig *r, uint32_t judged, const view_fit *fi
         if (!(judged >> i & 1))
             continue;
         if (fits[i].seeing > 10 * most_agreeing && unmatched)
-            return FAIL(
-                error, REACH_ERROR_DATA,
-                "%s (%s) and %s (%s) both see someone, but no two cameras agree on where: %s",
-                camera_name(r, unmatched), unmatched->recording.name, camera_name(r, v),
-                v->recording.name, causes);
+            return FAIL(error, REACH_ERROR_DATA,
+                        "%s (%s) and %s (%s) both see someone, but no two cameras agree on "
+                        "where: " RIG_FAULT_CAUSES,
+                        camera_name(r, unmatched), unmatched->recording.name, camera_name(r, v),
+                        v->recording.name);
         unmatched = fits[i].seeing > 10 * most_agreeing ? v : unmatched;
         if (!agrees(&fits[i]) && (!worst || fits[i].error_px > fits[worst - r->views].error_px))
             worst = v;
     }
     if (!worst)
         return REACH_OK;
-    return FAIL(
-        error, REACH_ERROR_DATA, "%s (%s) disagrees with the other cameras by %.0f pixels: %s",
-        camera_name(r, worst), worst->recording.name, fits[worst - r->views].error_px, causes);
+    return FAIL(error, REACH_ERROR_DATA,
+                "%s (%s) disagrees with the other cameras by %.0f pixels: " RIG_FAULT_CAUSES,
+                camera_name(r, worst), worst->recording.name, fits[worst - r->views].error_px);
 }
 
 reach_status reach_rig_report(const rig *r, uint32_t judged, reach_reconstruction *result,

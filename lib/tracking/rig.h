@@ -8,6 +8,11 @@
 /* A view is compared with those up to this many places from it, which in a rig of eight is all. */
 enum { NEIGHBOURS = 7 };
 
+/* Ends the message for views that disagree, when nothing points to one cause. */
+#define RIG_FAULT_CAUSES                                                                   \
+    "the likely cause is the order of the cameras, a picture of another size, a start at " \
+    "another time, or a camera that has moved since it was calibrated"
+
 typedef struct rig_view {
     recording recording;
     size_t input;            /* its place in the caller's arrays */

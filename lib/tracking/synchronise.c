@@ -53,8 +53,11 @@ static reach_status find_lags(const rig *r, lag_table lags, reach_error *error) 
             if (j > i && j - i <= NEIGHBOURS && !cancelled(r->context->watch))
                 TRY(reach_find_lag(r, &r->views[i], &r->views[j], &moving, l, error));
             l->sd_s = hypot(l->sd_s, 0.01 * r->views[i].recording.interval_s);
-            lags[j][i] = (lag){
-                .lag_s = -l->lag_s, .sd_s = l->sd_s, .pace = 1 / l->pace, .conflict = l->conflict};
+            lags[j][i] = (lag){.lag_s = -l->lag_s,
+                               .sd_s = l->sd_s,
+                               .pace = 1 / l->pace,
+                               .slip_s = l->slip_s,
+                               .conflict = l->conflict};
         }
     return reach_watch_status(r->context, error);
 }
@@ -174,7 +177,7 @@ static reach_status check_lags(const rig *r, lag_table lags, uint32_t judged, re
         size_t faults = 0, count = 0, partner = 0;
         for (size_t i = 0; i < r->count; i++) {
             const lag *l = &lags[i][j];
-            const bool fault = l->conflict || l->pace != 1;
+            const bool fault = l->conflict || l->pace != 1 || l->slip_s > 0;
             if (fault && (!faults++ || l->pace != 1))
                 partner = i;
             count += fault || isfinite(l->sd_s);
@@ -192,6 +195,11 @@ static reach_status check_lags(const rig *r, lag_table lags, uint32_t judged, re
         return FAIL(error, REACH_ERROR_DATA,
                     "%s (%s) drifts in time: its frame rate seems to be %.3g times that of %s",
                     camera_name(r, v), v->recording.name, 1 / example->pace, camera_name(r, other));
+    if (!example->conflict)
+        return FAIL(error, REACH_ERROR_DATA,
+                    "%s (%s) slips in time by %.2f s against %s during the trial: the likely cause "
+                    "is that one of them lost frames",
+                    camera_name(r, v), v->recording.name, example->slip_s, camera_name(r, other));
     return FAIL(error, REACH_ERROR_DATA,
                 "%s (%s) does not show the movement that %s does: the likely cause is time, with a "
                 "start over %d s apart, another frame rate or another trial; or else the order of "

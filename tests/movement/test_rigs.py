@@ -1,6 +1,7 @@
 """`reach triangulate` on rigs with faults: each is put right, or refused for its cause."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -127,6 +128,15 @@ class Time(Rigs):
         for count, rate in ((4, 15), (3, 25), (2, 60)):
             self.refuses(Take(ring(count), rates={1: rate}).write(), "cam2_json", "drifts in time")
 
+    def test_frames_that_are_lost_in_mid_recording(self):
+        def lose(camera, _, keypoints):
+            if camera == 1:
+                keypoints[40:-3] = keypoints[43:].copy()
+
+        for count in (2, 3):
+            take = Take(ring(count, count), rate=15, seconds=10, edit=lose)
+            self.refuses(take.write(), "cam2_json", "in time")
+
     def test_a_camera_that_is_frozen(self):
         def freeze(camera, times_s, keypoints):
             keypoints[:] = keypoints[0] if camera == 1 else keypoints
@@ -203,6 +213,21 @@ class Refusals(Rigs):
             cameras[1] = replace(cameras[1], rotation=turn @ cameras[1].rotation)
             write_calibration("c.toml", cameras)
             self.refuses(command, "cam2_json", "has moved")
+
+    def test_a_copy_of_another_folder(self):
+        command = Take(ring(3), rate=10).write(["cam1", None, None])
+        shutil.copytree("pose/cam1_json", "pose/cam2_json")
+        self.refuses(command, "cam1_json", "cam2_json", "copy")
+
+    def test_two_views_that_disagree_on_the_arms_alone(self):
+        def displace(camera, times_s, keypoints):
+            keypoints[np.arange(len(times_s)) % 6 > 0, 9:11, 1] += 150 * camera
+
+        take = Take(ring(2), rate=10, lift=0, edit=displace)
+        self.refuses(take.write(), "cam1_json", "cam2_json", "arms in 25 of the 30")
+
+    def test_two_views_get_no_spare_camera_against_their_names(self):
+        self.refuses(Take(ring(3), rate=10).write(["cam1", None, "cam2"]), "fits cam3 better")
 
     def test_another_skeleton_of_as_many_points(self):
         for right, wrong in (("body25b", "body25"), ("BODY_25", "body25b")):

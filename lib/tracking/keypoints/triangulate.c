@@ -1,4 +1,6 @@
 /* Brings the recordings into agreement, triangulates them, and checks the result. */
+#include <string.h>
+
 #include "tracking/keypoints/keypoints.h"
 #include "tracking/keypoints/proportions.h"
 #include "tracking/result.h"
@@ -6,6 +8,9 @@
 enum { MAX_ROUNDS = 4 };
 
 static const double max_trim_s = 0.5;
+/* The part of the frames in which the views may disagree on both arms. An estimator guesses at arms
+ * that are hidden, so a sound rig may lose half. */
+static const double max_disputed = 0.75;
 
 reach_status reach_keypoint_rig(reach_context *context, const reach_keypoints *settings,
                                 const skeleton *body, uint32_t present, rig **made,
@@ -41,6 +46,21 @@ static reach_status check_pixels(const rig *r, const rig_view *v, reach_error *e
                 "%s has %s",
                 lens.name, lens.width, lens.height, v->recording.name,
                 beyond ? "a person outside that" : "keypoints from 0 to 1, and not in pixels");
+}
+
+/* A recording agrees with its own copy at every moment, and so passes the other checks. */
+static reach_status check_distinct(const rig *r, reach_error *error) {
+    for (const rig_view *v = r->views; v < r->views + r->count; v++)
+        for (const rig_view *other = r->views; other < v; other++) {
+            const trace *a = subject_of(v), *b = subject_of(other);
+            if (a->keypoints.count && a->keypoints.count == b->keypoints.count &&
+                !memcmp((const void *)a->keypoints.items, (const void *)b->keypoints.items,
+                        a->keypoints.count * sizeof(keypoint)))
+                return FAIL(error, REACH_ERROR_DATA,
+                            "%s and %s have the same keypoints, so one is a copy of the other",
+                            other->recording.name, v->recording.name);
+        }
+    return REACH_OK;
 }
 
 /* One round of mending. A fault that is found does not stop it, and the first is the likeliest. */
@@ -122,6 +142,59 @@ static reach_point find_trunk(const reach_trc *trc) {
     return unit(sum);
 }
 
+/* A mask of the views that show all three joints of the subject's arm. */
+static uint32_t views_showing(const rig *r, const size_t joints[3], double time_s) {
+    uint32_t views = 0;
+    for (size_t i = 0; i < r->count; i++) {
+        const rig_view *v = &r->views[i];
+        person seen;
+        bool whole =
+            reach_trace_sample(&v->recording, subject_of(v), time_s - start_of(r, v), &seen);
+        for (size_t j = 0; j < 3; j++)
+            whole = whole && seen.keypoints[joints[j]].confidence > 0;
+        views |= (uint32_t)whole << i;
+    }
+    return views;
+}
+
+/* Where two views disagree and no third decides, the joint is dropped, and adds no reprojection
+ * error. The joints that remain fit by chance, so it is the dropped ones that show the fault. */
+static reach_status check_arms_agree(const rig *r, const reach_trc *trc, reach_error *error) {
+    static const char *const names[2][3] = {{"LShoulder", "LElbow", "LWrist"},
+                                            {"RShoulder", "RElbow", "RWrist"}};
+    size_t joints[2][3], shown = 0, lost = 0;
+    for (size_t i = 0; i < 6; i++)
+        joints[i / 3][i % 3] = reach_find_keypoint(r->skeleton, names[i / 3][i % 3]);
+    uint32_t example = 0;
+    for (size_t frame = 0; frame < trc->frame_count; frame++) {
+        bool found = false;
+        for (size_t side = 0; side < 2; side++)
+            found |= is_seen(*trc_point(trc, frame, joints[side][0])) &&
+                     is_seen(*trc_point(trc, frame, joints[side][1])) &&
+                     is_seen(*trc_point(trc, frame, joints[side][2]));
+        shown += found;
+        for (size_t side = 0; !found && side < 2; side++) {
+            const uint32_t views =
+                views_showing(r, joints[side], trc->first_s + (double)frame / trc->rate_hz);
+            if (views & (views - 1)) {
+                example = views;
+                shown++;
+                lost++;
+                break;
+            }
+        }
+    }
+    if ((double)lost <= max_disputed * (double)shown)
+        return REACH_OK;
+    const rig_view *a = &r->views[__builtin_ctz(example)],
+                   *b = &r->views[__builtin_ctz(example & (example - 1))];
+    return FAIL(error, REACH_ERROR_DATA,
+                "%s (%s) and %s (%s) disagree on the arms in %zu of the %zu frames that show "
+                "one: " RIG_FAULT_CAUSES,
+                camera_name(r, a), a->recording.name, camera_name(r, b), b->recording.name, lost,
+                shown);
+}
+
 static reach_status reconstruct(watch *w, rig *r, bool with_pairing, double rate_hz,
                                 reach_reconstruction *result, reach_error *error) {
     reach_reconstruction_free(r->context, result);
@@ -134,6 +207,7 @@ static reach_status reconstruct(watch *w, rig *r, bool with_pairing, double rate
 reach_status reach_triangulate_rig(watch *w, rig *r, double rate_hz, reach_up up,
                                    reach_reconstruction *result, reach_error *error) {
     reach_context *context = r->context;
+    TRY(check_distinct(r, error));
     TRY(reach_follow_sides(r, error));
     TRY(reconstruct(w, r, true, rate_hz, result, error));
     /* The views may have been aligned by a bystander, who tells little by standing still. */
@@ -142,5 +216,6 @@ reach_status reach_triangulate_rig(watch *w, rig *r, double rate_hz, reach_up up
     TRY(reach_measure_result(context, result, error));
     TRY(reach_rig_report(r, UINT32_MAX, result, error));
     TRY(reach_check_proportions(context, r->skeleton, &result->trc, error));
+    TRY(check_arms_agree(r, &result->trc, error));
     return reach_finish_result(find_trunk(&result->trc), up, result, error);
 }
