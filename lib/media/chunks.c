@@ -41,6 +41,30 @@ static int64_t read_box_header(AVIOContext *file) {
     return size == 1 ? (int64_t)(avio_rb64(file) & INT64_MAX) - 16 : size - 8;
 }
 
+/* An object starts with a GUID, and its size counts this header. */
+static int64_t read_asf_header(AVIOContext *file) {
+    enum { HEADER = 24 };
+    static const uint32_t guids[] = {0x75b22630, 0x75b22636, 0x33000890}; /* header, data, index */
+    const uint32_t guid = avio_rl32(file);                                /* its first four bytes */
+    avio_skip(file, 12);
+    const int64_t size = (int64_t)(avio_rl64(file) & INT64_MAX);
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(guids); i++)
+        if (guid == guids[i])
+            return size - HEADER;
+    return -1;
+}
+
+/* A page lists the sizes of its segments. */
+static int64_t read_ogg_header(AVIOContext *file) {
+    if (avio_rl32(file) != MKTAG('O', 'g', 'g', 'S'))
+        return -1;
+    avio_skip(file, 22);
+    int64_t size = 0;
+    for (int segments = avio_r8(file); segments; segments--)
+        size += avio_r8(file);
+    return size;
+}
+
 static unsigned box_type(AVIOContext *file, int64_t at) {
     return avio_seek(file, at + 4, SEEK_SET) >= 0 ? avio_rl32(file) : 0;
 }
@@ -79,6 +103,8 @@ bool reach_ends_inside_chunk(const AVFormatContext *format) {
     header_reader *read_header = av_match_name("matroska", names) ? read_ebml_header
                                  : av_match_name("avi", names)    ? read_riff_header
                                  : av_match_name("mov", names)    ? read_box_header
+                                 : av_match_name("asf", names)    ? read_asf_header
+                                 : av_match_name("ogg", names)    ? read_ogg_header
                                                                   : NULL;
     AVIOContext *file = format->pb;
     const int64_t end = avio_size(file);
@@ -86,14 +112,15 @@ bool reach_ends_inside_chunk(const AVFormatContext *format) {
     if (transport && end % 188 && end % 192 && end % 204)
         return true;
     const bool zeros = ends_in_zeros(file);
-    if (zeros && (transport || read_header == read_ebml_header ||
+    if (zeros && (av_match_list(names, "mpegts,matroska,flv,ogg,ivf,gif,hevc", ',') > 0 ||
                   (read_header == read_riff_header && avi_lacks_a_tag(file))))
         return true;
-    bool fragmented = false; /* so that no index would miss the last fragments */
+    /* Whether no index would miss what the zeros replaced: an ASF's comes last. */
+    bool unindexed = read_header == read_asf_header;
     for (int64_t at = 0; read_header && at < end && avio_seek(file, at, SEEK_SET) >= 0;) {
         const int64_t size = read_header(file);
         if (size < 0)
-            return fragmented && zeros;
+            return unindexed && zeros;
         if (avio_feof(file))
             return true;
         const int64_t start = avio_tell(file);
@@ -101,7 +128,7 @@ bool reach_ends_inside_chunk(const AVFormatContext *format) {
         /* A whole index shows better than this size whether any frame is missing. */
         if (size > end - start)
             return type != MKTAG('m', 'd', 'a', 't') || !reach_mp4_lists_every_frame(file);
-        fragmented |= type == MKTAG('m', 'o', 'o', 'f');
+        unindexed |= type == MKTAG('m', 'o', 'o', 'f');
         at = start + size;
     }
     return false;

@@ -139,7 +139,9 @@ reach_status reach_decoder_next(decoder *d, reach_error *error) {
 }
 
 reach_status reach_decoder_start(decoder *d, reach_error *error) {
-    d->serial |= reach_context_threads(d->context) == 1;
+    /* On several threads, FFmpeg 5.1 aborts the process at a damaged MPEG-4 Part 2 picture. */
+    d->serial |= reach_context_threads(d->context) == 1 ||
+                 d->container->stream->codecpar->codec_id == AV_CODEC_ID_MPEG4;
     if (d->serial || reopen(d, NULL) != REACH_OK)
         TRY(retry_serially(d, 0, error));
     else

@@ -75,13 +75,15 @@ int reach_rising_times(const void *a, const void *b) {
 }
 
 /* Android tags ordinary video too, with the rate that was asked of the camera, which runs slower in
- * dim light. So a tag under the high speeds counts only in a silent file that plays smoothly. */
+ * dim light. So a tag under the high speeds counts only in a silent file that plays smoothly. A
+ * time lapse is captured too slowly to be smooth. */
 static bool plays_at_another_speed(timing stated, double played_hz) {
     const double high_speed_hz = 100, smooth_hz = 23, min_ratio = 1.5;
     const double ratio = stated.capture_hz / played_hz;
     if (stated.capture_hz >= high_speed_hz)
         return ratio >= min_ratio;
-    return !stated.has_sound && played_hz >= smooth_hz && fmax(ratio, 1 / ratio) >= min_ratio;
+    const bool time_lapse = stated.capture_hz < smooth_hz && 1 / ratio >= min_ratio;
+    return !stated.has_sound && played_hz >= smooth_hz && (ratio >= min_ratio || time_lapse);
 }
 
 /* Undoes slow motion or time lapse. A dropped frame keeps its place. */

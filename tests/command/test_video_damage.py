@@ -46,6 +46,25 @@ class Damage(VideoTest):
         Path("half.ts").write_bytes(b"".join(packets[: places_of(packets, SOUND)[40]]))
         self.refuses_video("half.ts", "cut short")
 
+    def test_half_an_upload_in_the_rarer_containers_is_refused(self):
+        for name, codec in (("a.wmv", "wmv2"), ("a.ogv", "libtheora"), ("a.flv", "libx264")):
+            ffmpeg("-i", "sound.ts", "-c:v", codec, "-q:v", 7, "-ar", 44100, name)
+            self.pixels(name)
+            whole = Path(name).read_bytes()
+            half = whole[: len(whole) * 7 // 10]
+            for contents in (half, half.ljust(len(whole), b"\0")):
+                with self.subTest(name, size=len(contents)):
+                    Path(name).write_bytes(contents)
+                    self.refuses_video(name, "cut short")
+
+    def test_a_cut_mpeg4_stream_does_not_abort_the_decoder(self):
+        ffmpeg("-i", "h264.mp4", "-c:v", "mpeg4", "-q:v", 2, "-f", "m4v", "whole.m4v")
+        whole = Path("whole.m4v").read_bytes()
+        starts = [picture.start() for picture in re.finditer(b"\0\0\1\xb6", whole)]
+        for picture in (24, 30, 36):
+            Path("cut.m4v").write_bytes(whole[: (starts[picture] + starts[picture + 1]) // 2])
+            self.refuses(["assess", "cut.m4v", "--threads", 2], "damaged")
+
     def test_lost_sound_at_the_end_may_have_taken_frames_with_it(self):
         ffmpeg("-i", "h264.mp4", "-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", "long.ts")
         packets = transport_packets("long.ts")

@@ -77,6 +77,7 @@ class Time(VideoTest):
         self.assert_same(encode("tagged.mov", 120, *tag(APPLE, 0)), "120.mp4")
         self.assert_same(encode("dim.mp4", 30, *tag(ANDROID, 60), sound=True), "30.mp4")
         self.assert_same(encode("dim.mp4", 15, *tag(ANDROID, 30)), encode("15.mp4", 15))
+        self.assert_same(encode("fast.mp4", 120, *tag(ANDROID, 30)), "120.mp4")
         for value in (0, -120, "nan", "fast"):
             self.assert_same(encode("odd.mp4", 30, *tag(ANDROID, value)), "30.mp4")
 
