@@ -92,6 +92,9 @@ class Files(ArmTest):
             self.assertGreater(self.measures(contents)["paper"]["start_s"], 1097)
         self.is_refused(contents[:-2000], "of its 66000 frames")
 
+    def test_a_stale_count_loses_no_frames(self):
+        self.measures(c3d_bytes(NAMES, reaching(), 60, parameters={"FRAMES": 90}))
+
     def test_files_that_are_wrong(self):
         whole = c3d_bytes(NAMES, reaching(), 60)
         for size in (100, 600, 3000, 8000, len(whole) - 600):
@@ -102,6 +105,7 @@ class Files(ArmTest):
             ({"UNITS": "m"}, "probably millimetres"),
             ({"USED": 4}, "POINT:USED"),
             ({"RATE": -60.0}, "rate"),
+            ({"RATE": 120.0}, "rate of 60 Hz, but POINT:RATE is 120"),
             ({"LABELS": ["A", ""]}, "A, *2, *3"),
         ):
             self.is_refused(c3d_bytes(NAMES, reaching(), 60, parameters=parameters), word)

@@ -201,6 +201,8 @@ static reach_status count_frames(const c3d *c, double *first, size_t *count, rea
         *first = start > UINT16_MAX ? start : *first;
     } else if (stuck) {
         frames = fmax(frames, (double)frames_present(c));
+    } else if (last - *first + 1 <= (double)frames_present(c)) {
+        frames = fmax(frames, last - *first + 1); /* a program may update the header alone */
     }
     const size_t room = (c->file.size - c->data) / c->frame_bytes;
     if (!(frames >= 1))
@@ -258,8 +260,12 @@ reach_status reach_read_c3d(reach_context *context, mapping file, reach_trc *trc
     TRY(find_sections(&c, error));
     TRY(read_layout(&c, error));
     TRY(count_frames(&c, &first, &frames, error));
-    const double rate_hz = point_number(&c, "RATE", float_at(&c, file.bytes + RATE));
+    const double header_hz = float_at(&c, file.bytes + RATE),
+                 rate_hz = point_number(&c, "RATE", header_hz);
     TRY(reach_check_trc_size(c.points, frames, rate_hz, error));
+    if (header_hz > 0 && fabs(header_hz / rate_hz - 1) > 0.02) /* 59.94 may be written as 59 */
+        return FAIL(error, REACH_ERROR_DATA, "its header has a rate of %g Hz, but POINT:RATE is %g",
+                    header_hz, rate_hz);
 
     char(*text)[NAME_BYTES] = reach_allocate(context, c.points, NAME_BYTES);
     const char **names = reach_allocate(context, c.points, sizeof *names);
