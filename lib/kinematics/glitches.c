@@ -9,9 +9,10 @@ static const double moving_m_s = 0.05, moving_s = 0.1;
 /* A spike is larger than all of: this distance, this many times the noise, and what this
  * acceleration, which is beyond an arm's, adds to a step in one frame. */
 static const double min_spike_m = 0.01, spike_over_noise = 8, max_acceleration_m_s2 = 30;
-/* A jump that lasts is larger than this distance, and this many of the smallest spikes. Keypoints
- * triangulated from video move by 0.1 m when a camera drops out. */
-static const double min_jump_m = 0.15, jump_over_spike = 3;
+/* A jump that lasts is larger than this many of the smallest spikes. It is also larger than this
+ * distance, since keypoints triangulated from video move by 0.1 m when a camera drops out; or else
+ * than this many times the noise, which is far less in a marker. */
+static const double jump_over_spike = 3, min_jump_m = 0.15, jump_over_noise = 200;
 
 /* Its points are read by index, and those outside it are unseen. */
 typedef struct track {
@@ -83,15 +84,23 @@ static double min_spike_at(double rate_hz) {
     return fmax(min_spike_m, max_acceleration_m_s2 / (rate_hz * rate_hz));
 }
 
-/* The noise is the median distance of a point from the midpoint of its neighbours. */
-static double spike_threshold_m(const track *t) {
+/* The median distance of a point from the midpoint of its neighbours. */
+static double noise_m(const track *t) {
     double offsets_m[NOISE_SAMPLES];
     size_t found = 0;
     for (ptrdiff_t i = 1; i < t->count; i += t->count / NOISE_SAMPLES + 1)
         if (!isnan(bend_at(t, i)))
             offsets_m[found++] = bend_at(t, i) / 2;
-    return fmax(min_spike_at(t->rate_hz),
-                found ? spike_over_noise * reach_median(offsets_m, found) : 0);
+    return found ? reach_median(offsets_m, found) : 0;
+}
+
+static double spike_threshold_m(const track *t) {
+    return fmax(min_spike_at(t->rate_hz), spike_over_noise * noise_m(t));
+}
+
+static double jump_threshold_m(const track *t) {
+    return fmax(jump_over_spike * spike_threshold_m(t),
+                fmin(min_jump_m, jump_over_noise * noise_m(t)));
 }
 
 /* Whether the path leaps into `first` and back at `end`, but would run on smoothly without the
@@ -141,13 +150,12 @@ void reach_drop_glitches(reach_point *path, size_t count, double rate_hz) {
 
 size_t reach_find_jump(const reach_point *path, size_t count, double rate_hz) {
     const track t = {.points = path, .count = (ptrdiff_t)count, .rate_hz = rate_hz};
-    const double least_m = fmax(min_jump_m, jump_over_spike * min_spike_at(rate_hz));
+    const double least_m = jump_over_spike * min_spike_at(rate_hz);
     double threshold_m = NAN; /* not needed for most paths */
     for (ptrdiff_t i = 1; i < t.count; i++) {
         if (!(norm(step_into(&t, i)) > least_m))
             continue;
-        threshold_m = isnan(threshold_m) ? fmax(least_m, jump_over_spike * spike_threshold_m(&t))
-                                         : threshold_m;
+        threshold_m = isnan(threshold_m) ? jump_threshold_m(&t) : threshold_m;
         if (fmin(bend_at(&t, i - 1), bend_at(&t, i)) > threshold_m)
             return (size_t)i;
     }

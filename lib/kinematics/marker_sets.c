@@ -8,7 +8,7 @@
 /* Each landmark's names, the best first, with spaces between. "A+B" is the mean of two markers,
  * and "*A" the mean of the left one and the right one. An arm's names leave out the side. */
 static const char *const landmark_names[REACH_LANDMARKS] = {
-    [REACH_SHOULDER] = "Shoulder SJC Acromion Acromium ACR SHO ShoulderTop SAE "
+    [REACH_SHOULDER] = "Shoulder SJC Acromion Acromium ACR SHO ShoulderTop SAE CAJ "
                        "ShoulderFront+ShoulderBack FrontShoulder+BackShoulder ShoulderBack",
     [REACH_ELBOW] = "Elbow EJC ElbowLat+ElbowMed ElbowLateral+ElbowMedial LatElbow+MedElbow "
                     "lElbow+mElbow ElbowOut+ElbowIn LEL+MEL HLE+HME LEE+MEE ELB+MELB "

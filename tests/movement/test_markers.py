@@ -124,6 +124,8 @@ class Glitches(ArmTest):
         arm = reaching() + np.random.default_rng(0).normal(0, 1e-4, (180, 3, 3))
         arm[20:50, 2, 2] += 0.36
         self.is_refused(trc_text(NAMES, arm, 60), "RWrist jumps 0.36 m", "0.33 s")
+        arm[20:50, 2, 2] -= 0.3
+        self.is_refused(trc_text(NAMES, arm, 60), "RWrist jumps 0.06 m", "0.33 s")
 
     def test_impossible_sizes_and_speeds(self):
         for factor, cause in (
