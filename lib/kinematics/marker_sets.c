@@ -193,6 +193,22 @@ static void find_trunk(naming n, reach_arm *arm) {
     arm->landmarks[REACH_OTHER_SHOULDER] = known ? other : (reach_landmark){0};
 }
 
+/* A file may list two people with no prefixes. A name also repeats for a copy of a marker, or for
+ * the pieces of its path, but those are never far apart in one frame. */
+static reach_status check_name_is_unique(const reach_trc *trc, size_t marker, reach_error *error) {
+    static const double apart_m = 0.1;
+    for (size_t other = marker + 1; other < trc->marker_count; other++) {
+        if (strcmp(trc->names[other], trc->names[marker]) != 0)
+            continue;
+        for (size_t frame = 0; frame < trc->frame_count; frame++)
+            if (distance(*trc_point(trc, frame, marker), *trc_point(trc, frame, other)) > apart_m)
+                return FAIL(error, REACH_ERROR_DATA,
+                            "markers %zu and %zu are both named %.100s; rename one of them",
+                            marker + 1, other + 1, trc->names[marker]);
+    }
+    return REACH_OK;
+}
+
 reach_status reach_arm_find_trunk(reach_arm *arm, reach_error *error) {
     TRY(reach_check_arm(arm, error));
     const naming n = naming_of(arm);
@@ -226,6 +242,7 @@ reach_status reach_arm_find(const reach_trc *trc, reach_side side, reach_arm *ar
             return refuse_missing(&n, joint, error);
         arm->landmarks[joint] = found.count ? found : arm->landmarks[REACH_WRIST];
         arm->markers[joint] = arm->landmarks[joint].markers[0];
+        TRY(check_name_is_unique(trc, arm->markers[joint], error));
     }
     find_trunk(n, arm);
     return REACH_OK;

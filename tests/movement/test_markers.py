@@ -80,6 +80,12 @@ class Names(ArmTest):
         found = self.measures(text, "--markers", "B:RSHO,B:RELB,B:RWRA")["markers"]
         self.assertEqual((found["trunk"], found["other_shoulder"]), ("B:C7", "B:LSHO"))
 
+    def test_a_name_that_two_markers_have(self):
+        arm = reaching()
+        self.measures(trc_text(NAMES * 2, np.hstack([arm, arm]), 60))
+        two = trc_text(NAMES * 2, np.hstack([arm, arm + 1]), 60)
+        self.is_refused(two, "markers 1 and 4 are both named RShoulder")
+
 
 class Glitches(ArmTest):
     def test_a_still_arm_is_no_gap(self):
