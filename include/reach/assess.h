@@ -19,27 +19,43 @@ typedef struct reach_assess_options {
     const reach_model *model; /* without one, there are measures and no score */
     bool keep_inputs;         /* give the network's inputs too, or with no model a few frames */
     bool always_flow;         /* with their flow, even if the model takes none */
+    reach_selection selection;
 } reach_assess_options;
 
 typedef struct reach_result {
     reach_motion motion;
     /* A static sentence on why there is no score, and what to do. NULL if there is a score. */
     const char *withheld;
-    /* Show the model's `trained_on` and the caution of its provenance beside it. If it is withheld,
-     * its score is -1 and the rest is zero. */
+    /* Of the repetition with the median score, the lower of two. Show the model's `trained_on` and
+     * the caution of its provenance beside it. If withheld, its score is -1 and the rest is zero.
+     */
     reach_assessment assessment;
-    /* Under `keep_inputs`: the clip's tensors, and the settings that they were made with. */
+    /* The same for each of the motion's repetitions; NULL if the score is withheld. */
+    reach_assessment *assessments;
+    /* Under `keep_inputs`: the tensors of the first repetition that is measured, or else of the
+     * whole span; the settings that they were made with; and the source's frames that they were cut
+     * to. */
     reach_tensors *inputs;
     reach_clip_settings clip;
+    size_t first_frame, frame_count;
 } reach_result;
 
-/* Reads a source that has delivered nothing yet, measures its motion, and scores it unless
- * `reach_score_withheld` objects. `options` may be NULL. Free the result with `reach_result_free`.
- * Threads may call this at once, each with a source of its own. */
+/* Reads a source that has delivered nothing yet, and measures its motion. Unless
+ * `reach_score_withheld` objects, the model then scores each repetition, cut to its reach with a
+ * short margin; the source may be rewound for that. `options` may be NULL. Free the result with
+ * `reach_result_free`. Threads may call this at once, each with a source of its own. */
 REACH_API reach_status reach_assess_source(reach_context *context, reach_source *source,
                                            const reach_assess_options *options,
                                            reach_result *result, reach_error *error);
 REACH_API void reach_result_free(reach_context *context, reach_result *result);
+
+/* The inputs that `reach_assess_source` gives a model with these settings, for training one: a
+ * sample for each repetition that is measured, or one of the whole span if none is. The caller
+ * frees them and the motion. */
+REACH_API reach_status reach_source_cut(reach_context *context, reach_source *source,
+                                        const reach_clip_settings *settings,
+                                        reach_selection selection, reach_tensors **inputs,
+                                        reach_motion *motion, reach_error *error);
 
 /* Fails if the model cannot score a reach, as assessing with it would. */
 REACH_API reach_status reach_assess_check(const reach_model *model, reach_error *error);

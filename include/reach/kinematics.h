@@ -4,7 +4,7 @@
 #ifndef REACH_KINEMATICS_H
 #define REACH_KINEMATICS_H
 
-#include "context.h"
+#include "repetitions.h"
 
 REACH_BEGIN
 
@@ -100,12 +100,62 @@ typedef struct reach_movement_settings {
 #define REACH_MOVEMENT_CURRENT {6, 0.02}
 /* clang-format on */
 
+/* Zero is the default of every field. */
+typedef struct reach_kinematics_options {
+    reach_selection selection;
+    const reach_movement_settings *paper, *current; /* of the two groups of measures */
+} reach_kinematics_options;
+
+/* In metres, seconds and degrees. The trunk's count from the first frame that has them. */
+enum {
+    REACH_SERIES_HAND_SPEED,
+    REACH_SERIES_PAPER_HAND_SPEED, /* this and the next have the paper's filter */
+    REACH_SERIES_SHOULDER_SPEED,
+    REACH_SERIES_ELBOW_ANGLE,
+    REACH_SERIES_SHOULDER_FLEXION,
+    REACH_SERIES_SHOULDER_ABDUCTION,
+    REACH_SERIES_TRUNK_DISPLACEMENT,
+    REACH_SERIES_TRUNK_LEAN,
+    REACH_SERIES
+};
+
+typedef struct reach_interval {
+    double start_s, end_s;
+} reach_interval;
+
+/* Times are on the TRC's clock. */
+typedef struct reach_kinematics {
+    reach_repetitions repetitions;
+    /* From the start of the first movement that is measured to the end of the last, as each group's
+     * settings find them. */
+    reach_interval paper, current;
+    size_t interpolated_frames;
+    /* Sample i of each is at first_s + i / rate_hz. NaN in long gaps, or without the markers. */
+    double *series[REACH_SERIES], first_s, rate_hz;
+    size_t count;
+} reach_kinematics;
+
+/* As `reach_arm_find` with no side, but of two arms it takes the one that moves in the selected
+ * span. If both move about as far, that is REACH_ERROR_UNSTATED. */
+REACH_API reach_status reach_arm_find_moving(reach_context *context, const reach_trc *trc,
+                                             reach_selection selection, reach_arm *arm,
+                                             reach_error *error);
+
+/* Finds the repetitions, and measures each. Held values and brief jumps count as gaps, and gaps of
+ * up to REACH_MAX_GAP_S are interpolated; a repetition with a longer one is withheld. It fails if
+ * that leaves none, if the hand does not move, or if the arm's size or speed is impossible.
+ * `options` may be NULL. Free the result with `reach_kinematics_free`. */
+REACH_API reach_status reach_arm_measure(reach_context *context, const reach_arm *arm,
+                                         const reach_kinematics_options *options,
+                                         reach_kinematics *kinematics, reach_error *error);
+REACH_API void reach_kinematics_free(reach_context *context, reach_kinematics *kinematics);
+
 /* The SD is that of the values themselves: it divides by their count. */
 typedef struct reach_spread {
     double mean, sd;
 } reach_spread;
 
-/* docs/kinematics.md defines each measure. Times are on the TRC's clock. */
+/* docs/measures.md defines each measure. Times are on the TRC's clock. */
 typedef struct reach_movement {
     double start_s, end_s, duration_s;
     size_t interpolated_frames; /* in the whole file */
@@ -121,9 +171,8 @@ typedef struct reach_movement {
     size_t *peak_frames; /* `speed_peaks` of them */
 } reach_movement;
 
-/* Held values and brief jumps count as gaps, and gaps of up to REACH_MAX_GAP_S are interpolated. It
- * fails if there is a longer one in the movement, if the hand does not move, or if the arm's size
- * or speed is impossible. Free the result with `reach_movement_free`. */
+/* `reach_arm_measure` of the whole recording as one movement, with one filter and threshold for all
+ * measures. Free the result with `reach_movement_free`. */
 REACH_API reach_status reach_movement_measure(reach_context *context, const reach_arm *arm,
                                               reach_movement_settings settings,
                                               reach_movement *movement, reach_error *error);

@@ -4,6 +4,7 @@
 #define REACH_MOTION_H
 
 #include "image.h"
+#include "repetitions.h"
 
 REACH_BEGIN
 
@@ -11,20 +12,26 @@ typedef enum reach_motion_status {
     REACH_MOTION_FOUND,
     REACH_MOTION_STILL,   /* nothing moves */
     REACH_MOTION_UNCLEAR, /* no limb can be told from the camera's motion */
+    /* A limb moves, but none of its repetitions can be measured: `repetitions.withheld` says why.
+     */
+    REACH_MOTION_UNMEASURED,
 } reach_motion_status;
 
-/* Unless a limb was found, all but the status is zero. Times count from the first frame, and speeds
- * are in frame heights a second. */
+/* Times count from the first frame, and speeds are in frame heights a second. The single figures
+ * are medians over the repetitions, and zero unless the status is "found". The series and the
+ * repetitions are there for "unmeasured" too. */
 typedef struct reach_motion {
     reach_motion_status status;
-    double start_s, end_s, duration_s;
+    double start_s, end_s; /* of the first movement that is measured, and of the last */
+    double duration_s;
     double peak_speed, time_to_peak_s; /* from the start */
     double sparc;
     size_t speed_peaks;
-    size_t *peaks; /* their indices in `speed` */
+    size_t *peaks; /* their indices in `speed`, in a repetition that has so many */
     /* Sample i is at first_s + i / rate_hz. */
     double *speed, first_s, rate_hz;
     size_t count;
+    reach_repetitions repetitions;
 } reach_motion;
 
 REACH_API void reach_motion_free(reach_context *context, reach_motion *motion);
@@ -37,6 +44,9 @@ typedef struct reach_meter reach_meter;
 REACH_API reach_status reach_meter_create(reach_context *context, size_t width, size_t height,
                                           reach_meter **meter, reach_error *error);
 REACH_API void reach_meter_destroy(reach_meter *meter);
+/* Before the first frame: the task, and the span in seconds from that frame. */
+REACH_API reach_status reach_meter_select(reach_meter *meter, reach_selection selection,
+                                          reach_error *error);
 /* Supplies the next frame, of any size. It uses about 30 a second. */
 REACH_API reach_status reach_meter_push(reach_meter *meter, const reach_image *frame, double time_s,
                                         reach_error *error);

@@ -2,6 +2,7 @@
 #ifndef REACH_H
 #define REACH_H
 
+#include "agreement.h"
 #include "assess.h"
 #include "blocks.h"
 #include "clip.h"
@@ -16,6 +17,7 @@
 #include "motion.h"
 #include "plan.h"
 #include "provenance.h"
+#include "repetitions.h"
 #include "source.h"
 #include "status.h"
 #include "tensor.h"

@@ -1,1 +1,1 @@
-sources += files('assess.c')
+sources += files('assess.c', 'cuts.c', 'training.c')

@@ -34,7 +34,21 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+double reach_quantile(double *values, size_t count, double part) {
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            const double value = values[i];
+            values[i] = NAN;
+            values[known++] = value;
+        }
+    if (!known)
+        return NAN;
+    qsort(values, known, sizeof *values, ascending);
+    const double at = part * (double)(known - 1), below = values[(size_t)at];
+    return below + (at - floor(at)) * (values[(size_t)ceil(at)] - below);
+}
+
 double reach_median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    return reach_quantile(values, count, 0.5);
 }

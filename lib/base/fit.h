@@ -29,5 +29,7 @@ bool reach_solve(least_squares *problem, double ridge, double *x);
 
 /* It reorders the values, of which there is at least one. */
 double reach_median(double *values, size_t count);
+/* Of the values that are not NaN, interpolated; NaN without any. It reorders them. */
+double reach_quantile(double *values, size_t count, double part);
 
 #endif

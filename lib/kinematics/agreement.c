@@ -87,9 +87,11 @@ static reach_status add_pair(const reach_context *context, const reach_arm_pair 
     TRY(blame(reach_check_arm_size(&pair->reference, error), "the reference", error));
     const reach_trc *trc = pair->measured.trc;
     arm_paths ours, theirs = {0};
-    reach_status status = reach_paths_create(context, trc->frame_count, trc->rate_hz, &ours, error);
+    reach_status status =
+        reach_paths_create(context, REACH_JOINTS, trc->frame_count, trc->rate_hz, &ours, error);
     if (status == REACH_OK)
-        status = reach_paths_create(context, trc->frame_count, trc->rate_hz, &theirs, error);
+        status = reach_paths_create(context, REACH_JOINTS, trc->frame_count, trc->rate_hz, &theirs,
+                                    error);
     if (status == REACH_OK)
         status = pair_up(context, pair, &ours, &theirs, error);
     if (status == REACH_OK)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "kinematics/fft.h"
 #include "reach/motion.h"
 
 enum { PADDING = 1 << 4 };
@@ -9,19 +10,6 @@ static const double cutoff_hz = 10, threshold = 0.05;
 
 static double complex turn(size_t part, size_t whole) {
     return cexp(-2 * M_PI * I * (double)part / (double)whole);
-}
-
-/* By decimation in frequency, which leaves the results in bit-reversed order. */
-static void transform(double complex *x, size_t size, const double complex *twiddles) {
-    for (size_t half = size / 2; half; half /= 2)
-        for (size_t k = 0; k < half; k++) {
-            const double complex twiddle = twiddles[k * (size / 2 / half)];
-            for (size_t i = k; i < size; i += 2 * half) {
-                const double complex difference = x[i] - x[i + half];
-                x[i] += x[i + half];
-                x[i + half] = difference * twiddle;
-            }
-        }
 }
 
 static size_t reverse_bits(size_t index, size_t size) {
@@ -36,12 +24,11 @@ static size_t reverse_bits(size_t index, size_t size) {
 static void spectrum(const double *speed, size_t count, double complex *work, size_t size,
                      double *magnitudes, size_t bins) {
     double complex *twiddles = work + size;
-    for (size_t k = 0; k < size / 2; k++)
-        twiddles[k] = turn(k, size);
+    reach_fft_twiddles(twiddles, size);
     for (size_t shift = 0; shift < PADDING; shift++) {
         for (size_t i = 0; i < size; i++)
             work[i] = i < count ? speed[i] * turn(shift * i, PADDING * size) : 0;
-        transform(work, size, twiddles);
+        reach_fft(work, size, twiddles);
         for (size_t bin = shift; bin < bins; bin += PADDING)
             magnitudes[bin] = cabs(work[reverse_bits(bin / PADDING, size)]);
     }

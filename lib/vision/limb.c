@@ -10,6 +10,7 @@ enum { MARGIN = 4, FITS = 4, FEWEST_POINTS = 6 };
 static const double memory_s = 0.25;
 static const float noise_squared = 20; /* grey levels, summed over a patch */
 static const float limb_share = 0.4F;  /* of the energy of the leading points */
+static const float slip_px = 3.5F, slip_share = 0.35F;
 
 static size_t cell_count(const limb_tracker *t) {
     return t->columns * t->rows;
@@ -167,7 +168,7 @@ static float belief(float seen, float claimed, size_t patches) {
     return part < 0 ? 0 : part > 1 ? 1 : part;
 }
 
-static void find_velocity(const limb_tracker *t, float decay, limb_step *step) {
+static void find_velocity(limb_tracker *t, float decay, limb_step *step) {
     const size_t cells = cell_count(t);
     for (size_t i = 0; i < cells; i++) {
         limb_point *p = &t->points[i];
@@ -175,18 +176,28 @@ static void find_velocity(const limb_tracker *t, float decay, limb_step *step) {
         p->energy = decay * p->energy + speed * speed;
         t->ranks[i] = (ranked){p->energy, 1};
     }
-    const float least = limb_share * quantile(t->ranks, cells, 1 - FEWEST_POINTS / (double)cells);
+    t->limb_energy = limb_share * quantile(t->ranks, cells, 1 - FEWEST_POINTS / (double)cells);
     for (int axis = 0; axis < 2; axis++) {
         size_t count = 0;
         float seen = 0, claimed = 0;
         for (const limb_point *p = t->points; p < t->points + cells; p++)
-            if (p->energy > least && p->trust > 0) {
+            if (p->energy > t->limb_energy && p->trust > 0) {
                 t->ranks[count++] = (ranked){p->own[axis], p->energy};
                 seen += p->seen;
                 claimed += p->claimed;
             }
         step->velocity[axis] = belief(seen, claimed, count) * quantile(t->ranks, count, 0.5);
     }
+}
+
+static bool has_slipped(const limb_tracker *t, const limb_step *step) {
+    const size_t cells = cell_count(t);
+    for (size_t i = 0; i < cells; i++) {
+        const limb_point *p = &t->points[i];
+        t->ranks[i] = (ranked){belief(p->seen, p->claimed, 1) * size_of(p->own), 1};
+    }
+    const float fastest = quantile(t->ranks, cells, 1 - FEWEST_POINTS / (double)cells);
+    return fastest > slip_px && size_of(step->velocity) < slip_share * fastest;
 }
 
 /* Where points meet, the one with the most energy stays. Cells that are left empty get new ones. */
@@ -222,13 +233,24 @@ void reach_limb_free(const reach_context *context, limb_tracker *tracker) {
     reach_free(context, tracker->ranks);
 }
 
-limb_step reach_limb_step(limb_tracker *tracker, const reach_flow_pair *pair, double elapsed_s) {
+void reach_limb_guess(const limb_tracker *tracker, const float shift[2], float *flow) {
+    for (size_t y = 0; y < tracker->rows * LIMB_CELL; y++) {
+        const limb_point *row = tracker->points + y / LIMB_CELL * tracker->columns;
+        for (size_t x = 0; x < tracker->columns * LIMB_CELL; x++)
+            for (int axis = 0; axis < 2; axis++)
+                *flow++ = row[x / LIMB_CELL].energy > tracker->limb_energy / 2 ? shift[axis] : 0;
+    }
+}
+
+limb_step reach_limb_step(limb_tracker *tracker, const reach_flow_pair *pair, double elapsed_s,
+                          bool checks_slip) {
     limb_step step;
     read_flow(tracker, pair);
     remove_camera(tracker, &step);
     for (size_t i = 0; i < cell_count(tracker); i++)
         weigh_evidence(&tracker->points[i], pair);
     find_velocity(tracker, (float)exp(-elapsed_s / memory_s), &step);
+    step.slipped = checks_slip && has_slipped(tracker, &step);
     move_points(tracker);
     return step;
 }

@@ -28,6 +28,7 @@ typedef struct limb_tracker {
     size_t columns, rows;
     limb_point *points, *moved;
     ranked *ranks;
+    float limb_energy; /* that the points of the limb had more than, in the last step */
 } limb_tracker;
 
 /* In pixels a step. */
@@ -35,6 +36,9 @@ typedef struct limb_step {
     float velocity[2];
     float clutter; /* how far the camera's motion misses the typical point */
     float camera;  /* its size at the centre */
+    /* Under `checks_slip`: other points move far, and much further than the limb's. So those have
+     * slipped off it, as they do when it goes further in a step than the flow can follow. */
+    bool slipped;
 } limb_step;
 
 /* False if memory runs out. Either way, the tracker is to be freed. */
@@ -42,6 +46,10 @@ bool reach_limb_start(const reach_context *context, size_t columns, size_t rows,
                       limb_tracker *tracker);
 void reach_limb_free(const reach_context *context, limb_tracker *tracker);
 
-limb_step reach_limb_step(limb_tracker *tracker, const reach_flow_pair *pair, double elapsed_s);
+/* A flow in which the limb moves by `shift` from where it now is, and all else stays. */
+void reach_limb_guess(const limb_tracker *tracker, const float shift[2], float *flow);
+
+limb_step reach_limb_step(limb_tracker *tracker, const reach_flow_pair *pair, double elapsed_s,
+                          bool checks_slip);
 
 #endif

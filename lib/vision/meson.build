@@ -1,4 +1,4 @@
 sources += files(
-  'clip.c', 'flow.c', 'folder.c', 'inputs.c', 'limb.c', 'meter.c', 'paint.c', 'read.c', 'resize.c',
-  'trace.c', 'tvl1.c',
+  'appearance.c', 'clip.c', 'flow.c', 'folder.c', 'inputs.c', 'limb.c', 'meter.c', 'motion.c',
+  'paint.c', 'read.c', 'replay.c', 'resize.c', 'trace.c', 'tvl1.c',
 )

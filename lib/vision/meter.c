@@ -6,14 +6,22 @@
 #include <string.h>
 
 #include "base/image.h"
+#include "kinematics/repetitions.h"
+#include "vision/appearance.h"
 #include "vision/limb.h"
-#include "vision/trace.h"
+#include "vision/motion.h"
 #include "vision/tvl1.h"
 
 enum { PIXELS = 160 * 120, LEAST_SIDE = 30 };
-enum { MOST_PAIRS = METER_BATCH + METER_BATCH / (TRACE_RATIO - 1) + TRACES };
-static const tvl1_effort effort = {.warps = 3, .settled_px = 0.01};
+enum { MAX_PAIRS = METER_BATCH + METER_BATCH / (TRACE_RATIO - 1) + TRACES };
 static const double least_step_s = 0.8 / 30;
+static const tvl1_effort effort = {.warps = 3, .settled_px = 0.01};
+/* Across lost frames, or at a low rate, a limb can go further than the flow finds unaided. */
+static const double far_px = 3;
+/* No limb stops within a frame, so a frame that changes this little of what the last one did is a
+ * repeat. A limb that does stop loses nothing by a few still steps being taken as one. */
+static const double repeat_part = 0.02, least_change = 0.5;
+enum { MAX_REPEATS = 4 };
 
 /* Makes one of the traces. */
 typedef struct follower {
@@ -27,10 +35,15 @@ struct reach_meter {
     follower followers[TRACES];
     limb_trace traces[TRACES];
     size_t trace_count; /* of those still needed */
-    uint8_t *pixels;    /* a batch of frames, then the one at which each follower stands */
+    /* A batch of frames; the one at which each follower stands; and a relit one for each pair. */
+    uint8_t *pixels;
     float *flows;
     double times_s[METER_BATCH], first_s, newest_s;
-    size_t done, held; /* frames before the batch, and in it */
+    size_t seen;       /* frames that were offered */
+    size_t done, held; /* frames that were taken before the batch, and in it */
+    reach_selection selection;
+    double last_change; /* in the finest trace's last step */
+    size_t repeats;     /* since that step */
 };
 
 reach_status reach_meter_create(reach_context *context, size_t width, size_t height,
@@ -50,8 +63,9 @@ reach_status reach_meter_create(reach_context *context, size_t width, size_t hei
                        columns * LIMB_CELL,
                        rows * LIMB_CELL,
                        .trace_count = TRACES,
-                       .pixels = reach_allocate(context, METER_BATCH + TRACES, 3 * pixels),
-                       .flows = reach_allocate(context, MOST_PAIRS, 2 * pixels * sizeof(float))};
+                       .pixels =
+                           reach_allocate(context, METER_BATCH + TRACES + MAX_PAIRS, 3 * pixels),
+                       .flows = reach_allocate(context, MAX_PAIRS, 2 * pixels * sizeof(float))};
     bool ready = m->pixels && m->flows;
     for (size_t i = 0, stride = 1; ready && i < TRACES; i++, stride *= TRACE_RATIO) {
         m->traces[i].stride = stride;
@@ -81,14 +95,17 @@ static reach_image frame_at(const reach_meter *m, size_t index) {
     return (reach_image){m->pixels + index * 3 * m->width * m->height, m->width, m->height, 0};
 }
 
-static bool started(const reach_meter *m) {
-    return m->done || m->held;
+reach_status reach_meter_select(reach_meter *meter, reach_selection selection, reach_error *error) {
+    TRY(reach_check_selection(selection, error));
+    meter->selection = selection;
+    return REACH_OK;
 }
 
 reach_image reach_meter_place(reach_meter *meter, double time_s) {
-    if (!started(meter))
+    if (!meter->seen++)
         meter->first_s = time_s;
-    else if (time_s - meter->newest_s < least_step_s)
+    if (!is_selected(meter->selection, time_s - meter->first_s) ||
+        (meter->done + meter->held && time_s - meter->newest_s < least_step_s))
         return (reach_image){0};
     meter->newest_s = time_s;
     meter->times_s[meter->held] = time_s - meter->first_s;
@@ -98,61 +115,125 @@ reach_image reach_meter_place(reach_meter *meter, double time_s) {
 typedef struct step_plan {
     size_t trace;
     double from_s, to_s;
+    reach_flow_pair pair; /* with no flow if one of its frames is blank */
 } step_plan;
 
-static bool take_step(reach_meter *m, const reach_flow_pair *pair, step_plan plan) {
-    limb_trace *trace = &m->traces[plan.trace];
-    const double elapsed_s = plan.to_s - plan.from_s;
-    const limb_step step =
-        reach_limb_step(&m->followers[plan.trace].tracker, pair, elapsed_s / (double)trace->stride);
+typedef struct batch_plan {
+    step_plan steps[MAX_PAIRS];
+    size_t count;
+    reach_image lasts[TRACES]; /* where each follower will stand */
+} batch_plan;
+
+static bool is_repeat(reach_meter *m, const reach_image *last, const reach_image *next) {
+    const double change = reach_frame_change(last, next);
+    if (m->last_change > least_change && change < repeat_part * m->last_change &&
+        m->repeats++ < MAX_REPEATS)
+        return true;
+    m->last_change = change;
+    m->repeats = 0;
+    return false;
+}
+
+static void plan_step(reach_meter *m, size_t trace, size_t frame, batch_plan *plan) {
+    const reach_image last = plan->lasts[trace], next = frame_at(m, frame),
+                      relit = frame_at(m, METER_BATCH + TRACES + plan->count);
+    if (m->done + frame) {
+        if (trace == 0 && is_repeat(m, &last, &next))
+            return;
+        const light_change light = reach_match_light(&last, &next, &relit);
+        float *flow = m->flows + plan->count * 2 * m->width * m->height;
+        plan->steps[plan->count++] = (step_plan){
+            .trace = trace,
+            .from_s = m->followers[trace].last_s,
+            .to_s = m->times_s[frame],
+            .pair = {light == LIGHT_MATCHED ? relit : last, next,
+                     light == LIGHT_LOST ? NULL : flow},
+        };
+    }
+    plan->lasts[trace] = next;
+    m->followers[trace].last_s = m->times_s[frame];
+}
+
+static reach_status compute_flows(const batch_plan *plan, reach_context *watched,
+                                  reach_error *error) {
+    reach_flow_pair pairs[MAX_PAIRS] = {0};
+    size_t count = 0;
+    for (const step_plan *s = plan->steps; s < plan->steps + plan->count; s++)
+        if (s->pair.flow)
+            pairs[count++] = s->pair;
+    return reach_flow_with(watched, effort, pairs, count, error);
+}
+
+static bool is_long(const step_plan *plan) {
+    return plan->trace == 0 && plan->to_s - plan->from_s > LONG_STEP_S;
+}
+
+/* Computes a long step's flow again, from where the limb would be if it kept its velocity. */
+static reach_status follow_far(reach_meter *m, const step_plan *plan, reach_context *watched,
+                               reach_error *error) {
+    const limb_trace *finest = m->traces;
+    const float elapsed_s = (float)(plan->to_s - plan->from_s);
+    if (!is_long(plan) || !plan->pair.flow || !finest->samples.count)
+        return REACH_OK;
+    const float *velocity = finest->samples.items[finest->samples.count - 1].velocity;
+    const float shift[2] = {velocity[0] * elapsed_s, velocity[1] * elapsed_s};
+    if (hypotf(shift[0], shift[1]) < far_px)
+        return REACH_OK;
+    reach_limb_guess(&m->followers[0].tracker, shift, plan->pair.flow);
+    tvl1_effort guided = effort;
+    guided.guessed = true;
+    return reach_flow_with(watched, guided, &plan->pair, 1, error);
+}
+
+static bool take_step(reach_meter *m, const step_plan *plan) {
+    limb_trace *trace = &m->traces[plan->trace];
+    const double elapsed_s = plan->to_s - plan->from_s;
+    const limb_step step = plan->pair.flow
+                               ? reach_limb_step(&m->followers[plan->trace].tracker, &plan->pair,
+                                                 elapsed_s / (double)trace->stride, is_long(plan))
+                               : (limb_step){0};
     const float rate_hz = (float)(1 / elapsed_s);
-    const limb_sample found = {plan.from_s + elapsed_s / 2,
-                               {step.velocity[0] * rate_hz, step.velocity[1] * rate_hz},
-                               step.clutter * rate_hz};
+    const limb_sample found = {
+        .time_s = plan->from_s + elapsed_s / 2,
+        .elapsed_s = elapsed_s,
+        .velocity = {step.velocity[0] * rate_hz, step.velocity[1] * rate_hz},
+        .clutter = step.clutter * rate_hz,
+        .slipped = step.slipped,
+    };
     trace->camera_px += step.camera;
     if (!LIST_PUSH(m->context, trace->samples, found))
         return false;
-    if (plan.trace == 0 && reach_trace_suffices(trace))
+    if (plan->trace == 0 && reach_trace_suffices(trace))
         m->trace_count = 1;
     return true;
 }
 
 reach_status reach_meter_flush(reach_meter *meter, reach_context *watched, reach_error *error) {
-    const size_t pixels = meter->width * meter->height;
-    reach_flow_pair pairs[MOST_PAIRS] = {0};
-    step_plan plans[MOST_PAIRS];
-    reach_image lasts[TRACES];
-    size_t count = 0;
+    batch_plan plan = {0};
     for (size_t t = meter->trace_count; t--;) {
-        follower *f = &meter->followers[t];
-        lasts[t] = frame_at(meter, METER_BATCH + t);
-        for (size_t i = 0; i < meter->held; i++) {
-            if ((meter->done + i) % meter->traces[t].stride)
-                continue;
-            if (meter->done + i) {
-                pairs[count] = (reach_flow_pair){lasts[t], frame_at(meter, i),
-                                                 meter->flows + count * 2 * pixels};
-                plans[count++] = (step_plan){t, f->last_s, meter->times_s[i]};
-            }
-            lasts[t] = frame_at(meter, i);
-            f->last_s = meter->times_s[i];
-        }
+        plan.lasts[t] = frame_at(meter, METER_BATCH + t);
+        for (size_t i = 0; i < meter->held; i++)
+            if ((meter->done + i) % meter->traces[t].stride == 0)
+                plan_step(meter, t, i, &plan);
     }
     meter->done += meter->held;
     meter->held = 0;
-    TRY(reach_flow_with(watched, effort, pairs, count, error));
-    for (size_t i = 0; i < count; i++)
-        if (!take_step(meter, &pairs[i], plans[i]))
+    TRY(compute_flows(&plan, watched, error));
+    for (size_t i = 0; i < plan.count; i++) {
+        TRY(follow_far(meter, &plan.steps[i], watched, error));
+        if (!take_step(meter, &plan.steps[i]))
             return OUT_OF_MEMORY(error);
+    }
     for (size_t t = 0; t < meter->trace_count; t++)
-        memmove(frame_at(meter, METER_BATCH + t).pixels, lasts[t].pixels, 3 * pixels);
+        memmove(frame_at(meter, METER_BATCH + t).pixels, plan.lasts[t].pixels,
+                3 * meter->width * meter->height);
     return REACH_OK;
 }
 
 reach_status reach_meter_push(reach_meter *meter, const reach_image *frame, double time_s,
                               reach_error *error) {
     TRY(check_image(frame, error));
-    if (!isfinite(time_s) || (started(meter) && time_s < meter->newest_s))
+    if (!isfinite(time_s) || (meter->done + meter->held && time_s < meter->newest_s))
         return FAIL(error, REACH_ERROR_DATA,
                     "a frame's time is not finite, or is before the last one's");
     if (meter->held == METER_BATCH)
@@ -165,5 +246,5 @@ reach_status reach_meter_finish(reach_meter *meter, reach_motion *motion, reach_
     *motion = (reach_motion){REACH_MOTION_UNCLEAR};
     TRY(reach_meter_flush(meter, meter->context, error));
     return reach_measure_traces(meter->context, meter->traces, meter->trace_count, meter->height,
-                                motion, error);
+                                meter->selection.task, motion, error);
 }

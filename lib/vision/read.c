@@ -1,4 +1,6 @@
 /* Reads a source once, for a clip and a meter together. */
+#include "vision/read.h"
+
 #include <math.h>
 
 #include "base/watch.h"
@@ -8,6 +10,7 @@
 typedef struct reading {
     reach_context *context;
     reach_source *source;
+    reach_selection selection;
     reach_clip *clip;   /* may be NULL */
     reach_meter *meter; /* may be NULL */
     /* A source resizes whole frames by itself. Those to be cropped come through here, one at a
@@ -51,8 +54,10 @@ static reach_status read_all(reading *r, const reach_clip_settings *settings,
     if (settings)
         TRY(reach_clip_create(r->context, settings, source->times_s, source->frame_count, &r->clip,
                               error));
-    if (motion)
+    if (motion) {
         TRY(reach_meter_create(r->context, source->width, source->height, &r->meter, error));
+        TRY(reach_meter_select(r->meter, r->selection, error));
+    }
     if (settings && settings->framing != REACH_FRAMING_WHOLE) {
         r->full = (reach_image){reach_allocate(r->context, source->height, 3 * source->width),
                                 source->width, source->height, 0};
@@ -71,9 +76,9 @@ static reach_status read_all(reading *r, const reach_clip_settings *settings,
     return reach_clip_finish(r->clip, inputs, error);
 }
 
-reach_status reach_source_read(reach_context *context, reach_source *source,
-                               const reach_clip_settings *settings, reach_tensors **inputs,
-                               reach_motion *motion, reach_error *error) {
+reach_status reach_read_selected(reach_context *context, reach_source *source,
+                                 const reach_clip_settings *settings, reach_selection selection,
+                                 reach_tensors **inputs, reach_motion *motion, reach_error *error) {
     if (settings)
         *inputs = NULL;
     if (motion)
@@ -85,7 +90,7 @@ reach_status reach_source_read(reach_context *context, reach_source *source,
                       source->name);
             TRY(source->rewind(source, error));
         }
-        reading r = {context, source, .as_announced = true};
+        reading r = {context, source, selection, .as_announced = true};
         const reach_status status = read_all(&r, settings, inputs, motion, error);
         reach_clip_destroy(r.clip);
         reach_meter_destroy(r.meter);
@@ -96,4 +101,11 @@ reach_status reach_source_read(reach_context *context, reach_source *source,
             return status;
     }
     return FAIL(error, REACH_ERROR_DATA, "%s: it changed while it was read", source->name);
+}
+
+reach_status reach_source_read(reach_context *context, reach_source *source,
+                               const reach_clip_settings *settings, reach_tensors **inputs,
+                               reach_motion *motion, reach_error *error) {
+    return reach_read_selected(context, source, settings, (reach_selection){0}, inputs, motion,
+                               error);
 }

@@ -1,4 +1,4 @@
-/* A limb's velocity over a whole video, and the measures that follow from it.
+/* A limb's velocity over a whole video, step by step, and at a steady rate.
  *
  * Between neighbouring frames, a slow arm moves too little for the flow to tell it from noise. So
  * there are several traces, each of which sees the video TRACE_RATIO times faster than the last. */
@@ -6,14 +6,16 @@
 #define REACH_VISION_TRACE_H
 
 #include "base/memory.h"
-#include "reach/motion.h"
 
 enum { TRACES = 3, TRACE_RATIO = 3 };
+#define LONG_STEP_S (1.4 / 30) /* frames were lost, or the camera is slow */
 
+/* One step: from a frame to the next that is not a repeat of it. */
 typedef struct limb_sample {
-    double time_s;     /* the middle of its step */
-    float velocity[2]; /* pixels a second */
+    double time_s, elapsed_s; /* its middle, and its length */
+    float velocity[2];        /* pixels a second */
     float clutter;
+    bool slipped; /* the limb was lost */
 } limb_sample;
 
 typedef struct limb_trace {
@@ -22,11 +24,15 @@ typedef struct limb_trace {
     double camera_px; /* its whole path */
 } limb_trace;
 
-/* Whether the finest trace ends in steps so long that the others would not be used. */
-bool reach_trace_suffices(const limb_trace *finest);
+/* Smoothed, in pixels a second. Sample i is at first_s + i / rate_hz. */
+typedef struct steady_trace {
+    double *velocity[2], *clutter;
+    size_t count;
+    double first_s, rate_hz;
+} steady_trace;
 
-/* Measures the trace that suits the movement. `height` is the picture's, in the traces' pixels. */
-reach_status reach_measure_traces(reach_context *context, const limb_trace *traces, size_t count,
-                                  size_t height, reach_motion *motion, reach_error *error);
+/* The trace needs two samples. Free `velocity[0]`, which holds all three series. */
+reach_status reach_steady_trace(reach_context *context, const limb_trace *trace,
+                                steady_trace *steady, reach_error *error);
 
 #endif

@@ -180,12 +180,25 @@ static void texture_row(const solver *s, size_t y) {
     memset(texels, 0, border * sizeof *texels);
 }
 
+static void read_guess(const solver *s, size_t y, float *row) {
+    const size_t width = s->pair->first.width, height = s->pair->first.height;
+    const float *guess = s->pair->flow + 2 * width * ((2 * y + 1) * height / (2 * s->height));
+    const float scale = (float)s->width / (float)width;
+    for (size_t x = 0; x < s->width; x++)
+        for (size_t i = 0; i < 2; i++)
+            row[(TVL1_U1 + i) * s->stride + x] =
+                scale * guess[2 * ((2 * x + 1) * width / (2 * s->width)) + i];
+}
+
 static void start_row(const solver *s, size_t y, float *scratch) {
     float *row = state_row(s, y);
     memset(row, 0, TVL1_PLANES * s->stride * sizeof *row);
     texture_row(s, y);
-    if (s->level + 1 == s->level_count)
+    if (s->level + 1 == s->level_count) {
+        if (s->effort.guessed)
+            read_guess(s, y, row);
         return;
+    }
     const double step = (double)s->flow->height / (double)s->height;
     resample_rows(s, s->flow, step, (float)(1 / level_scale), y,
                   (float *[]){row + TVL1_U1 * s->stride, row + TVL1_U2 * s->stride},

@@ -10,6 +10,7 @@ typedef struct tvl1_effort {
     int warps;         /* at each level */
     double settled_px; /* the root mean square of the change that ends a warp */
     bool exact;        /* no rough inverses */
+    bool guessed;      /* each pair's flow holds a guess to start from, in place of no motion */
 } tvl1_effort;
 
 /* `reach_flow`, for callers that need not match OpenCV. */

@@ -22,13 +22,13 @@ class Report(CommandTest):
         ffmpeg("-filter_complex", BOX.format(50), "-t", 1, "still.mp4")
 
     def test_without_a_model_there_is_motion_and_no_score(self):
-        result = self.report("assess", NAME)
+        result = self.report("assess", NAME, "--whole")
         self.assertIsNone(result["score"])
         self.assertEqual(result["motion"]["speed_peaks"], 2)
-        self.assertEqual(
-            result["motion"], self.report("assess", NAME, "-m", "model", "-t", 1)["motion"]
-        )
-        text = self.reach("assess", NAME)
+        scored = self.report("assess", NAME, "--whole", "-m", "model", "-t", 1)["motion"]
+        scored["repetitions"][0].update(score=None, probabilities=None)
+        self.assertEqual(result["motion"], scored)
+        text = self.reach("assess", NAME, "--whole")
         self.assertIn("reach convert", text)
         self.assertIn("Speed peaks: 2", text)
 
@@ -42,7 +42,7 @@ class Report(CommandTest):
 
     def test_the_page_stands_alone_and_keeps_text_as_text(self):
         result = self.report(
-            "assess", Path(NAME).resolve(), "--model", "model", "--report", "page.html"
+            "assess", Path(NAME).resolve(), "--whole", "--model", "model", "--report", "page.html"
         )
         page = Path("page.html").read_text()
         self.assertIn(f"Score: {result['score']} of 3", page)

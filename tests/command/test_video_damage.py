@@ -122,7 +122,17 @@ class Damage(VideoTest):
         for megabytes in range(24, 250, 20):
             limit = (megabytes << 20,) * 2
             done = self.launch(
-                *("preprocess", "big.mp4", "--model", "model", "-o", "big", "--threads", 4),
+                *(
+                    "preprocess",
+                    "big.mp4",
+                    "--whole",
+                    "--model",
+                    "model",
+                    "-o",
+                    "big",
+                    "--threads",
+                    4,
+                ),
                 timeout=60,
                 preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_DATA, limit),
             )

@@ -37,7 +37,9 @@ class VideoTest(CommandTest):
         make_video("clean.mp4", "-c:v", "libx264", "-crf", "12")
 
     def inputs(self, video, *options):
-        self.reach("preprocess", "--model", "model", "-o", "inputs", *options, "--", video)
+        self.reach(
+            "preprocess", "--whole", "--model", "model", "-o", "inputs", *options, "--", video
+        )
         return read_tensors("inputs")
 
     def pixels(self, video):
@@ -56,4 +58,6 @@ class VideoTest(CommandTest):
         self.assertLess(sum(abs(a - b) for a, b in pairs), 0.03 * size, f"{video}: other times")
 
     def refuses_video(self, name, *words):
-        self.refuses(["preprocess", name, "--model", "model", "-o", "out"], f"{name}: ", *words)
+        self.refuses(
+            ["preprocess", name, "--whole", "--model", "model", "-o", "out"], f"{name}: ", *words
+        )

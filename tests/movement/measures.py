@@ -1,4 +1,4 @@
-"""The measures of docs/kinematics.md, in NumPy and SciPy. An arm is [frame, joint, axis]."""
+"""The measures of docs/measures.md, in NumPy and SciPy. An arm is [frame, joint, axis]."""
 
 import numpy as np
 from scipy import signal, stats
@@ -34,6 +34,10 @@ def movement(arm, rate, cutoff, threshold):
     return (x[first : last + 1] for x in (arm, hand, speed(arm[:, 0], rate)))
 
 
+def speed_peaks(hand):
+    return len(signal.find_peaks(np.r_[0, hand, 0], prominence=0.1 * hand.max())[0])
+
+
 def movement_units(hand, rate):
     times = []
     minima = np.r_[0, signal.find_peaks(-hand)[0]]
@@ -59,7 +63,7 @@ def log_dimensionless_jerk(values, rate):
 
 def measure(arm, rate, paper=(2, 0.05), current=(6, 0.02)):
     moving, hand, shoulder = movement(arm, rate, *paper)
-    found = {"duration_s": (len(hand) - 1) / rate, "speed_peaks": len(signal.find_peaks(hand)[0])}
+    found = {"duration_s": (len(hand) - 1) / rate, "speed_peaks": speed_peaks(hand)}
     for key, values in (
         ("hand_speed_{}_m_s", hand),
         ("shoulder_speed_{}_m_s", shoulder),

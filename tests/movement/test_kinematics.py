@@ -1,4 +1,4 @@
-"""`reach kinematics` and `agree`, against NumPy and SciPy."""
+"""`reach kinematics --whole`, against NumPy and SciPy."""
 
 import csv
 import io
@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from files import arm_names, trc_text, write_trc
 from harness import CommandTest
-from measures import bridge, elbow_angle, measure, smooth, speed
-from scipy.spatial.transform import Rotation
+from measures import bridge, measure
 from trials import Figure
 
 NAMES = arm_names("left")
@@ -36,29 +35,33 @@ class Kinematics(Measuring):
         for seed, rate in enumerate((25, 29.97, 60, 100, 240)):
             arm = drink(seed, rate)
             path = write_trc("a.trc", NAMES, arm, rate)
-            self.check(self.report("kinematics", path, "--side", "left"), measure(arm, rate))
+            self.check(
+                self.report("kinematics", "--whole", path, "--side", "left"), measure(arm, rate)
+            )
 
     def test_settings_and_the_wrist_for_a_hand(self):
         arm = drink(0)[:, :3]
         path = write_trc("a.trc", NAMES[:3], arm, 60, units="mm")
-        report = self.report("kinematics", path, "--cutoff", 4, "--threshold", 0.1)
+        report = self.report("kinematics", "--whole", path, "--cutoff", 4, "--threshold", 0.1)
         self.check(report, measure(arm, 60, (4, 0.1), (4, 0.1)))
         self.assertEqual(report["hand_marker"], "LWrist")
 
     def test_gaps(self):
         arm = drink(1)
         arm[100:112, 3] = arm[105:115, 1] = np.nan
-        report = self.report("kinematics", write_trc("a.trc", NAMES, arm, 60))
+        report = self.report("kinematics", "--whole", write_trc("a.trc", NAMES, arm, 60))
         self.check(report, measure(bridge(arm), 60) | {"interpolated_frames": 15})
         arm[112, 3] = np.nan
         path = write_trc("a.trc", NAMES, arm, 60)
-        self.refuses(["kinematics", path], "a.trc", "LHand has a gap of 0.22 s", "from 1.67 s")
+        self.refuses(
+            ["kinematics", "--whole", path], "a.trc", "LHand has a gap of 0.22 s", "from 1.67 s"
+        )
 
     def test_a_long_gap_at_rest_is_no_error(self):
         arm = drink(1)
         duration_s = measure(arm, 60)["duration_s"]
         arm[1:16] = np.nan
-        report = self.report("kinematics", write_trc("a.trc", NAMES, arm, 60))
+        report = self.report("kinematics", "--whole", write_trc("a.trc", NAMES, arm, 60))
         self.assertAlmostEqual(report["duration_s"], duration_s, delta=0.02)
 
     def test_files_as_people_save_them(self):
@@ -74,7 +77,7 @@ class Kinematics(Measuring):
             clean.replace("\t\t\t\n51", "\tNaN\tNaN\tNaN\n51").replace("\n", "\t\n"),
         ):
             Path("a.trc").write_bytes(text.encode())
-            self.check(self.report("kinematics", "a.trc"), expected)
+            self.check(self.report("kinematics", "--whole", "a.trc"), expected)
 
     def test_files_that_are_wrong(self):
         arm = drink(2)
@@ -98,7 +101,9 @@ class Kinematics(Measuring):
     def test_many_files_give_one_table(self):
         paths = [write_trc(name, NAMES, drink(i), 60) for i, name in enumerate(("a.trc", "=b.trc"))]
         rows = list(
-            csv.DictReader(io.StringIO(self.reach("kinematics", *paths, "no.trc", status=1)))
+            csv.DictReader(
+                io.StringIO(self.reach("kinematics", "--whole", *paths, "no.trc", status=1))
+            )
         )
         self.assertEqual([row["file"] for row in rows], ["a.trc", "'=b.trc", "no.trc"])
         self.check(rows[1], measure(drink(1), 60))
@@ -106,65 +111,7 @@ class Kinematics(Measuring):
 
     def test_the_report_has_plots_and_keeps_names_as_text(self):
         path = write_trc("<i>.trc", [f"<b>:{name}" for name in NAMES], drink(0), 60)
-        report = self.report("kinematics", path, "--report", "a.html")
+        report = self.report("kinematics", "--whole", path, "--report", "a.html")
         page = Path("a.html").read_text()
-        self.assertEqual((page.count("<svg"), page.count("<circle")), (4, report["speed_peaks"]))
+        self.assertEqual((page.count("<svg"), page.count("<circle")), (2, report["speed_peaks"]))
         self.assertNotRegex(page, "<[ib]>")
-
-
-class Evaluations(Measuring):
-    def test_agreement(self):
-        random, truth = np.random.default_rng(0), drink(0, 120)
-        theirs = truth[60::4]
-        ours = theirs @ (np.eye(3) + random.normal(0, 0.05, (3, 3))) + 0.2
-        ours += random.normal(0, 0.005, ours.shape)
-        files = write_trc("a.trc", NAMES, ours, 30), write_trc("b.trc", "SEWH", truth, 120)
-        terms = np.dstack([ours, np.ones(ours.shape[:2])])
-        affine = np.linalg.lstsq(terms[:, :3].reshape(-1, 4), theirs[:, :3].reshape(-1, 3))[0]
-        a, b = smooth(ours, 30, 2), smooth(theirs, 30, 2)
-        centres = [arm[:, :3].mean((0, 1)) for arm in (theirs, ours)]
-        centred = [
-            (x[:, :3] - c).reshape(-1, 3) for x, c in zip((theirs, ours), centres, strict=True)
-        ]
-        rigid = (ours - centres[1]) @ Rotation.align_vectors(*centred)[0].as_matrix().T + centres[0]
-        for options, aligned in (
-            ([], rigid),
-            (["--align", "affine"], terms @ affine),
-            (["--align", "none"], ours),
-            (["--no-align"], ours),
-        ):
-            report = self.report("agree", *files, "--markers", "S,E,W,H", "--offset", 0.5, *options)
-            distances = np.linalg.norm(aligned - theirs, axis=2).T
-            keys = ("shoulder_m", "elbow_m", "wrist_m", "hand_m")
-            for key, errors in (
-                *zip(keys, distances, strict=True),
-                ("hand_speed_m_s", speed(b[:, 3], 30) - speed(a[:, 3], 30)),
-                ("shoulder_speed_m_s", speed(b[:, 0], 30) - speed(a[:, 0], 30)),
-                ("elbow_angle_deg", elbow_angle(b) - elbow_angle(a)),
-            ):
-                self.check(report[key], {"mean": errors.mean(), "sd": errors.std()})
-        self.refuses(["agree", *files, "--markers", "S,E,W", "--offset", 99], "under three frames")
-
-    def test_a_rigid_fit_undoes_any_turn_but_no_scale_or_mirror(self):
-        arm = drink(0, 30)
-        reference = write_trc("b.trc", NAMES, arm, 30)
-
-        def error_mm(measured, *options):
-            path = write_trc("a.trc", NAMES, measured, 30)
-            return 1000 * self.report("agree", path, reference, *options)["wrist_m"]["mean"]
-
-        for turn in (np.diag([1, -1, -1]), *Rotation.random(5, 0).as_matrix()):
-            self.assertLess(error_mm(arm @ turn + 2), 0.001)
-        for wrong in (1.3 * arm, arm * [-1, 1, 1]):
-            self.assertGreater(error_mm(wrong), 20)
-            self.assertLess(error_mm(wrong, "--align", "affine"), 0.001)
-        write_trc("a.trc", NAMES, 1000 * arm, 30)
-        self.refuses(["agree", "a.trc", reference], "a.trc", "the measured arm", "millimetres")
-
-    def test_a_glitch_is_an_error_only_in_the_measured_arm(self):
-        arm = drink(0, 30)
-        clean = write_trc("a.trc", NAMES, arm, 30)
-        arm[50, 2, 0] += 0.3
-        files = clean, write_trc("b.trc", NAMES, arm, 30)
-        self.assertLess(self.report("agree", *files)["wrist_m"]["rms"], 1e-6)
-        self.assertGreater(self.report("agree", *files[::-1])["wrist_m"]["rms"], 0.01)

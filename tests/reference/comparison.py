@@ -46,7 +46,7 @@ class Comparison(CommandTest):
             self.assertLess(error(ours[name], tap), TOLERANCE, name)
 
     def check_inputs(self, video):
-        self.reach("preprocess", video, "--model", "model", "-o", "inputs")
+        self.reach("preprocess", video, "--whole", "--model", "model", "-o", "inputs")
         ours, reference = load_file("inputs"), load_file("reference.safetensors")
         levels = abs(ours["input.rgb"] - reference["input.rgb"]).mean((0, 2, 3, 4)) * clip.STD * 255
         pixels = np.linalg.norm((ours["input.flow"] - reference["input.flow"])[0, :2], axis=0)

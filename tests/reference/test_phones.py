@@ -40,7 +40,7 @@ class Phones(Comparison):
 
     @classmethod
     def inputs(cls, video):
-        cls.reach("preprocess", video, "--model", "model", "-o", "inputs")
+        cls.reach("preprocess", video, "--whole", "--model", "model", "-o", "inputs")
         return load_file("inputs")
 
     def check(self, video, clean=None, levels=1):

@@ -23,18 +23,24 @@ END_TEST
 START_TEST(bells_are_counted_and_timed) {
     enum { REST = 20, EACH = 30 };
     const size_t bells = _i, highest = pick(0, bells - 1);
-    reach_motion m = {.count = (size_t)2 * REST + bells * EACH, .rate_hz = 50, .first_s = 1};
-    m.speed = zeros(m.count, sizeof(double));
+    const size_t count = (size_t)2 * REST + bells * EACH;
+    double *speed = zeros(count, sizeof(double));
     for (size_t i = 0; i < bells * EACH; i++)
-        m.speed[REST + i] = (i / EACH == highest ? 1 : 0.5) * sin(M_PI * (double)(i % EACH) / EACH);
-    for (size_t i = 0; i < m.count; i++)
-        m.speed[i] += uniform(0, 0.01F);
-    OK(reach_measure_speed(context, 0, &m, &error));
-    ck_assert_uint_eq(m.speed_peaks, bells);
-    ck_assert_double_eq_tol(m.start_s, 1.4, 0.02);
-    ck_assert_double_eq_tol(m.duration_s, 0.6 * (double)bells, 0.03);
-    ck_assert_double_eq_tol(m.time_to_peak_s, 0.6 * (double)highest + 0.3, 0.04);
-    reach_free(context, m.peaks);
+        speed[REST + i] = (i / EACH == highest ? 1 : 0.5) * sin(M_PI * (double)(i % EACH) / EACH);
+    for (size_t i = 0; i < count; i++)
+        speed[i] += uniform(0, 0.01F);
+    const speed_curve curve = {speed,
+                               count,
+                               .first_s = 1,
+                               .rate_hz = 50,
+                               .threshold = 0.02,
+                               .sure = 0.15,
+                               .ends_between_samples = true};
+    const extent e = reach_find_extent(&curve, (range){0, count});
+    ck_assert_uint_eq(reach_speed_peaks(&curve, &e, zeros(count, sizeof(size_t))), bells);
+    ck_assert_double_eq_tol(time_at(&curve, e.start), 1.4, 0.02);
+    ck_assert_double_eq_tol((e.end - e.start) / 50, 0.6 * (double)bells, 0.03);
+    ck_assert_double_eq_tol(((double)e.top - e.start) / 50, 0.6 * (double)highest + 0.3, 0.04);
 }
 END_TEST
 

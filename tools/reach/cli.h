@@ -147,6 +147,9 @@ reach_status option_positive(const invocation *call, const char *name, double *n
                              reach_error *error);
 reach_status option_whole(const invocation *call, const char *name, size_t least, size_t most,
                           size_t *number, reach_error *error);
+/* Gives the index of the value among `choices`, which end with NULL. Letter case does not count. */
+reach_status option_choice(const invocation *call, const char *name, const char *const *choices,
+                           int *index, reach_error *error);
 
 /* Follows OPTIONS_CONVERSION. The result points to `rules`. */
 reach_status option_conversion(const invocation *call, const char *rules[MAX_GIVEN],
@@ -175,6 +178,8 @@ reach_status print_report(const invocation *call, json_t *report,
                           void (*print_text)(const json_t *report), reach_error *error);
 json_t *json_floats(const float *values, size_t count);
 json_t *json_shape(reach_shape shape);
+/* Null for NaN. */
+json_t *json_finite(double value);
 /* Bytes that are not UTF-8 become question marks. */
 json_t *json_text(const char *text);
 /* NaN or NULL if the object has no such value. */

@@ -4,7 +4,7 @@ subdir('tables')
 shell_dep = declare_dependency(
   link_with: static_library('shell', table_sources,
     'clock.c', 'files.c', 'media.c', 'options.c', 'report.c', 'terminal.c', 'text.c',
-    'video/motion.c',
+    'measures/json.c', 'video/motion.c',
     c_args: '-DMEDIA_LIBRARY="libreach-media.so.@0@"'.format(soversion),
     dependencies: [reach_dep, jansson, table_dependencies],
   ),
@@ -18,7 +18,7 @@ shell_dep = declare_dependency(
 library_home = get_option('prefix') / get_option('libdir')
 
 command_sources = files('html.c', 'main.c', 'manual.c', 'workers.c')
-foreach folder : ['outputs', 'video', 'models', 'studies', 'movement', 'rigs', 'home']
+foreach folder : ['outputs', 'measures', 'video', 'models', 'studies', 'movement', 'rigs', 'home']
   subdir(folder)
 endforeach
 

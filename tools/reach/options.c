@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli.h"
 
@@ -132,6 +133,24 @@ reach_status option_whole(const invocation *call, const char *name, size_t least
     if (count)
         *number = (size_t)given;
     return REACH_OK;
+}
+
+reach_status option_choice(const invocation *call, const char *name, const char *const *choices,
+                           int *index, reach_error *error) {
+    const char *given = option(call, name);
+    char all[128] = "";
+    for (int i = 0; given && choices[i]; i++) {
+        if (!strcasecmp(given, choices[i])) {
+            *index = i;
+            return REACH_OK;
+        }
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s",
+                 !i               ? ""
+                 : choices[i + 1] ? ", "
+                                  : " or ",
+                 choices[i]);
+    }
+    return given ? USAGE_ERROR(error, "--%s takes %s, not '%s'", name, all, given) : REACH_OK;
 }
 
 reach_status option_clips(const invocation *call, reach_clip_settings *clip, reach_error *error) {

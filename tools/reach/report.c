@@ -8,7 +8,7 @@
 reach_status print_report(const invocation *call, json_t *report,
                           void (*print_text)(const json_t *report), reach_error *error) {
     if (!report)
-        return USAGE_ERROR(error, "cannot express the results as JSON");
+        return OUT_OF_MEMORY(error);
     clear_progress();
     if (option(call, "json")) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
@@ -25,6 +25,10 @@ json_t *json_floats(const float *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array, json_real(values[i]));
     return array;
+}
+
+json_t *json_finite(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 json_t *json_text(const char *text) {

@@ -90,6 +90,7 @@ static reach_status assess(assessor *a, const char *path, json_t **answer, reach
     json_t *motion = motion_json(&result.motion);
     json_object_del(motion, "speed");
     json_object_del(motion, "peak_times_s");
+    json_object_del(motion, "repetitions");
     *answer = json_pack("{s:o, s:s?, s:o}", "score",
                         result.withheld ? json_null() : json_integer(result.assessment.score),
                         "withheld", result.withheld, "motion", motion);

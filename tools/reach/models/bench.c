@@ -12,13 +12,19 @@
 
 enum { MAX_RUNS = 1000, MAX_THREAD_COUNTS = 32 };
 
+enum { DECODE, FLOW, NETWORK, STAGES };
+
 typedef struct bench {
     invocation *call;
+    reach_selection selection;
     const char *model_path;
     size_t runs;
     json_t *events; /* in Chrome's trace format */
     double origin_s;
-    double flow_start_s, network_start_s; /* of the pass over the video; 0 until they begin */
+    /* Of a pass over the video: the stage that it is in (STAGES for none) and since when, and the
+     * time in each. */
+    size_t stage;
+    double since_s, stage_s[STAGES];
 
     /* For one thread count. */
     reach_model *model;
@@ -30,17 +36,6 @@ typedef struct bench {
     json_t *verdict; /* of assessing the video: its `score`, or why that is `withheld` */
 } bench;
 
-/* Draws nothing, so as not to disturb the timing; it notes when one stage gives way to the next. */
-static bool note_stage(void *user, const char *stage, double done) {
-    (void)done;
-    bench *b = user;
-    if (!b->flow_start_s && !strcmp(stage, REACH_STAGE_FLOW))
-        b->flow_start_s = now_s();
-    if (!b->network_start_s && !strcmp(stage, REACH_STAGE_NETWORK))
-        b->network_start_s = now_s();
-    return true;
-}
-
 static void trace(const bench *b, const char *name, const char *category, double start_s,
                   double duration_s) {
     if (b->events)
@@ -49,6 +44,29 @@ static void trace(const bench *b, const char *name, const char *category, double
                                                    (json_int_t)((start_s - b->origin_s) * 1e6),
                                                    "dur", (json_int_t)(duration_s * 1e6), "pid", 1,
                                                    "tid", reach_context_threads(b->call->context)));
+}
+
+/* Each repetition goes through the stages in turn, so their times add up. */
+static void enter_stage(bench *b, size_t stage) {
+    const double time_s = now_s();
+    if (b->stage < NETWORK)
+        trace(b, b->stage == DECODE ? "decode" : "flow", "stage", b->since_s, time_s - b->since_s);
+    if (b->stage < STAGES)
+        b->stage_s[b->stage] += time_s - b->since_s;
+    b->stage = stage;
+    b->since_s = time_s;
+}
+
+/* Draws nothing, so as not to disturb the timing. */
+static bool note_stage(void *user, const char *stage, double done) {
+    static const char *const names[STAGES] = {REACH_STAGE_FRAMES, REACH_STAGE_FLOW,
+                                              REACH_STAGE_NETWORK};
+    (void)done;
+    bench *b = user;
+    for (size_t i = 0; b->stage < STAGES && i < STAGES; i++)
+        if (i != b->stage && !strcmp(stage, names[i]))
+            enter_stage(b, i);
+    return true;
 }
 
 static int rising(const void *a, const void *b) {
@@ -78,7 +96,8 @@ static reach_status read_video(bench *b, reach_source *source, reach_error *erro
     if (!info->assesses)
         return reach_source_read(context, source, &info->clip, &b->inputs, NULL, error);
     reach_result result;
-    const reach_assess_options options = {.model = b->model, .keep_inputs = true};
+    const reach_assess_options options = {
+        .model = b->model, .keep_inputs = true, .selection = b->selection};
     TRY(reach_assess_source(context, source, &options, &result, error));
     json_decref(b->verdict);
     b->verdict = score_json(&result, b->model);
@@ -95,19 +114,16 @@ static reach_status time_video(bench *b, const char *path, reach_error *error) {
         show_progress(NULL, "Timing the video", (double)i / (double)b->runs);
         reach_tensors_destroy(b->inputs);
         b->inputs = NULL;
-        b->flow_start_s = b->network_start_s = 0;
-        const double start_s = now_s();
+        b->stage_s[DECODE] = b->stage_s[FLOW] = 0;
+        enter_stage(b, DECODE);
         reach_source *source;
         TRY(open_source(b->call, path, &source, error));
         const reach_status status = read_video(b, source, error);
-        const double end_s = b->network_start_s ? b->network_start_s : now_s();
+        enter_stage(b, STAGES);
         reach_source_close(source);
         TRY(status);
-        const double flow_start_s = b->flow_start_s ? b->flow_start_s : end_s;
-        flow[i] = end_s - flow_start_s;
-        decoding[i] = flow_start_s - start_s;
-        trace(b, "decode", "stage", start_s, decoding[i]);
-        trace(b, "flow", "stage", flow_start_s, flow[i]);
+        decoding[i] = b->stage_s[DECODE];
+        flow[i] = b->stage_s[FLOW];
     }
     json_object_set_new(b->stages, "decode", summarise(decoding, b->runs));
     if (has_flow)
@@ -213,7 +229,7 @@ static json_t *describe(const bench *b) {
 static reach_status time_stages(bench *b, reach_error *error) {
     const invocation *call = b->call;
     const double start_s = now_s();
-    TRY(reach_model_load(call->context, b->model_path, &b->model, error));
+    TRY(load_any_model(call->context, b->model_path, &b->model, error));
     double load_s = now_s() - start_s;
     trace(b, "load", "stage", start_s, load_s);
     json_object_set_new(b->stages, "load", summarise(&load_s, 1));
@@ -282,10 +298,12 @@ static reach_status report(const bench *b, json_t *results, reach_error *error) 
 }
 
 static reach_status run(invocation *call, reach_error *error) {
-    bench b = {call, option(call, "model"), .runs = 5, .origin_s = now_s()};
+    bench b = {call, .model_path = option(call, "model"), .runs = 5, .stage = STAGES,
+               .origin_s = now_s()};
     double threads[MAX_THREAD_COUNTS] = {0};
     size_t count = MAX_THREAD_COUNTS;
     TRY(option_whole(call, "runs", 1, MAX_RUNS, &b.runs, error));
+    TRY(option_selection(call, &b.selection, error));
     TRY(option_numbers(call, "threads", threads, &count, error));
     for (size_t i = 0; i < count; i++)
         if (threads[i] != floor(threads[i]) || threads[i] < 1 || threads[i] > REACH_MAX_THREADS)
@@ -321,6 +339,7 @@ const command bench_command = {
         {
             {"model", "FILE", "a model file (default: the paper's network, seeded)", 'm'},
             {"video", "VIDEO", "also time decoding and flow, and run on this clip"},
+            OPTIONS_SELECTION,
             {"inputs", "DUMP", "run on the inputs in this dump (default: noise)"},
             {"runs", "N", "timed passes, after one to warm up (default: 5)"},
             {"threads", "N,N,...", "thread counts to time (default: all the cores allowed)", 't'},

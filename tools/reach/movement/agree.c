@@ -1,7 +1,7 @@
 #include <math.h>
-#include <reach/agreement.h>
 #include <stdlib.h>
 
+#include "../measures/measures.h"
 #include "movement.h"
 
 enum { MIN_PAIRS = 3 }; /* for statistics across pairs */
@@ -42,7 +42,10 @@ static void print_concordance(const json_t *row, const char *label, double scale
 static void print_across_pairs(const json_t *across) {
     printf("\n%-28s%9s%9s%9s%9s%7s\n", "Across pairs", "Bias", "Lower", "Upper", "ICC(2,1)",
            "Pairs");
-    for (const measure *m = measures; m->key; m++) {
+    for (size_t which = 0; which < REACH_MEASURES; which++) {
+        const reach_measure_info *m = measure_of(REACH_FROM_MARKERS, which);
+        if (!m)
+            continue;
         const json_t *row = json_object_get(across, m->key);
         print_concordance(row, m->label, 1, m->decimals + 1);
         printf("%7.0f%s%s\n", number_at(row, "count"), *m->unit ? "  " : "", m->unit);
@@ -91,20 +94,20 @@ static json_t *concordance_json(reach_concordance c) {
                      json_finite(c.upper), "icc_2_1", json_finite(c.icc));
 }
 
-/* Adds a number for each of `measures` to the summary. */
-static reach_status summarise(reach_context *context, const reach_arm *arm, json_t *summary,
+/* Adds the median of each measure over the repetitions. */
+static reach_status summarise(const invocation *call, const reach_arm *arm, json_t *summary,
                               reach_error *error) {
-    reach_movement paper = {0}, current = {0};
-    reach_status status = reach_movement_measure(
-        context, arm, (reach_movement_settings)REACH_MOVEMENT_PAPER, &paper, error);
-    if (status == REACH_OK)
-        status = reach_movement_measure(
-            context, arm, (reach_movement_settings)REACH_MOVEMENT_CURRENT, &current, error);
-    if (status == REACH_OK)
-        add_measures(summary, &paper, &current);
-    reach_movement_free(context, &paper);
-    reach_movement_free(context, &current);
-    return status;
+    reach_kinematics_options options = {0};
+    reach_kinematics k;
+    TRY(option_selection(call, &options.selection, error));
+    TRY(reach_arm_measure(call->context, arm, &options, &k, error));
+    const char *withheld = k.repetitions.withheld;
+    for (size_t i = 0; i < REACH_MEASURES; i++)
+        if (measure_of(REACH_FROM_MARKERS, i))
+            json_object_set_new(summary, reach_measure_describe(i)->key,
+                                json_finite(k.repetitions.summary[i].median));
+    reach_kinematics_free(call->context, &k);
+    return withheld ? DATA_ERROR(error, "%s", withheld) : REACH_OK;
 }
 
 /* The frames of `trc` during `other`, whose clock is `ahead_s` ahead. It borrows them. */
@@ -121,7 +124,7 @@ static reach_trc frames_during(const reach_trc *trc, const reach_trc *other, dou
 }
 
 /* Both are measured over the time that they share. If either cannot be, the entry says why. */
-static reach_status add_summaries(reach_context *context, reach_arm_pair pair, json_t *entry,
+static reach_status add_summaries(const invocation *call, reach_arm_pair pair, json_t *entry,
                                   reach_error *error) {
     const reach_trc ours = frames_during(pair.measured.trc, pair.reference.trc, pair.offset_s),
                     theirs = frames_during(pair.reference.trc, pair.measured.trc, -pair.offset_s);
@@ -131,7 +134,7 @@ static reach_status add_summaries(reach_context *context, reach_arm_pair pair, j
     reach_status status = both ? REACH_OK : OUT_OF_MEMORY(error);
     for (size_t i = 0; status == REACH_OK && i < 2; i++) {
         const char *which = i ? "reference" : "measured";
-        status = name_file(summarise(context, i ? &pair.reference : &pair.measured,
+        status = name_file(summarise(call, i ? &pair.reference : &pair.measured,
                                      json_object_get(both, which), error),
                            text_at(entry, which), error);
     }
@@ -144,17 +147,20 @@ static reach_status add_summaries(reach_context *context, reach_arm_pair pair, j
     return REACH_OK;
 }
 
-static reach_status add_across_pairs(reach_context *context, const reach_arm_pair *pairs,
+static reach_status add_across_pairs(const invocation *call, const reach_arm_pair *pairs,
                                      size_t count, json_t *report, reach_error *error) {
     const json_t *entries = json_object_get(report, "pairs");
     for (size_t i = 0; i < count; i++)
-        TRY(add_summaries(context, pairs[i], json_array_get(entries, i), error));
+        TRY(add_summaries(call, pairs[i], json_array_get(entries, i), error));
     double *ours = calloc(count, sizeof(double[2]));
     if (!ours)
         return OUT_OF_MEMORY(error);
     double *theirs = ours + count;
     json_t *across = json_object();
-    for (const measure *m = measures; m->key; m++) {
+    for (size_t which = 0; which < REACH_MEASURES; which++) {
+        const reach_measure_info *m = measure_of(REACH_FROM_MARKERS, which);
+        if (!m)
+            continue;
         for (size_t i = 0; i < count; i++) {
             const json_t *both = json_object_get(json_array_get(entries, i), "measures");
             ours[i] = number_at(json_object_get(both, "measured"), m->key);
@@ -264,7 +270,7 @@ static reach_status compare(const invocation *call, reach_trc *files, reach_arm_
     if (json_object_set_new(report, "pairs", pairs_json(call, pairs, count)))
         status = OUT_OF_MEMORY(error);
     else if (count >= MIN_PAIRS)
-        status = add_across_pairs(call->context, pairs, count, report, error);
+        status = add_across_pairs(call, pairs, count, report, error);
     if (status == REACH_OK)
         return print_report(call, report, print_text, error);
     json_decref(report);
@@ -295,6 +301,7 @@ const command agree_command = {
     .most_operands = INT_MAX,
     .options =
         {OPTION_SIDE,
+         OPTIONS_TASK,
          {"markers", "S,E,W[,H]", "the reference's shoulder, elbow, wrist and hand, if unusual"},
          {"measured-markers", "S,E,W[,H]", "the measured file's, if unusual and not the same"},
          {"offset", "S", "the reference's time when the measured file's is 0 (default: found)"},

@@ -1,29 +1,9 @@
 /* Choosing an arm on the command line. */
-#include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "movement.h"
 
 enum { MAX_NAMES = 256 * REACH_MAX_LANDMARK_MARKERS }; /* bytes, for one landmark */
-
-reach_status option_choice(const invocation *call, const char *name, const char *const *choices,
-                           int *index, reach_error *error) {
-    const char *given = option(call, name);
-    char all[128] = "";
-    for (int i = 0; given && choices[i]; i++) {
-        if (!strcasecmp(given, choices[i])) {
-            *index = i;
-            return REACH_OK;
-        }
-        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s",
-                 !i               ? ""
-                 : choices[i + 1] ? ", "
-                                  : " or ",
-                 choices[i]);
-    }
-    return given ? USAGE_ERROR(error, "--%s takes %s, not '%s'", name, all, given) : REACH_OK;
-}
 
 reach_status option_side(const invocation *call, reach_side *side, reach_error *error) {
     int index = -1;
@@ -72,20 +52,35 @@ static reach_status find_named(const char *markers, reach_arm *arm, reach_error 
     return reach_arm_find_trunk(arm, error);
 }
 
-reach_status load_arm(const invocation *call, const char *path, bool takes_markers, reach_trc *trc,
-                      reach_arm *arm, reach_error *error) {
+/* With a `selection`, of two arms it takes the one that moves there. */
+static reach_status find_arm(const invocation *call, const char *path, bool takes_markers,
+                             const reach_selection *selection, reach_trc *trc, reach_arm *arm,
+                             reach_error *error) {
     *trc = (reach_trc){0};
     *arm = (reach_arm){.trc = trc};
     TRY(option_side(call, &arm->side, error));
     TRY(reach_trc_load(call->context, path, trc, error));
     if (takes_markers && option(call, "markers"))
         return name_file(find_named(option(call, "markers"), arm, error), path, error);
-    const reach_status status = name_file(reach_arm_find(trc, arm->side, arm, error), path, error);
+    const reach_status status = name_file(
+        selection && !arm->side ? reach_arm_find_moving(call->context, trc, *selection, arm, error)
+                                : reach_arm_find(trc, arm->side, arm, error),
+        path, error);
     if (status == REACH_ERROR_UNSTATED)
         return advise(status, error, "add --side left or --side right");
     if (status == REACH_ERROR_NOT_FOUND && takes_markers)
         return advise(status, error, "name the arm with --markers SHOULDER,ELBOW,WRIST[,HAND]");
     return status;
+}
+
+reach_status load_arm(const invocation *call, const char *path, bool takes_markers, reach_trc *trc,
+                      reach_arm *arm, reach_error *error) {
+    return find_arm(call, path, takes_markers, NULL, trc, arm, error);
+}
+
+reach_status load_moving_arm(const invocation *call, const char *path, reach_selection selection,
+                             reach_trc *trc, reach_arm *arm, reach_error *error) {
+    return find_arm(call, path, true, &selection, trc, arm, error);
 }
 
 json_t *landmark_json(const reach_arm *arm, size_t which) {
@@ -95,8 +90,4 @@ json_t *landmark_json(const reach_arm *arm, size_t which) {
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? "+" : "",
                  arm->trc->names[landmark->markers[i]]);
     return landmark->count ? json_text(names) : json_null();
-}
-
-json_t *json_finite(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
 }

@@ -203,7 +203,8 @@ static void print_text(const json_t *report) {
     printf("Correlation with %s\n%-28s%9s%10s%11s%10s%11s\n",
            printable(text_at(report, "column")).message, "", "Pearson", "p", "Spearman", "p",
            by_patient ? "Patients" : "Trials");
-    for (const measure *m = measures; m->key; m++) {
+    const reach_measure_info *m;
+    for (size_t i = 0; (m = reach_measure_describe(i)); i++) {
         const json_t *c = json_object_get(json_object_get(report, "statistics"), m->key);
         if (!c)
             continue;
@@ -222,10 +223,11 @@ static reach_status correlate(const invocation *call, study *s, json_t *statisti
                               reach_error *error) {
     TRY(read_tables(call, s, error));
     TRY(join_trials(s, error));
-    for (const measure *m = measures; m->key; m++)
-        TRY(add_measure(s, m->key, statistics, error));
+    for (size_t i = 0; i < REACH_MEASURES; i++)
+        TRY(add_measure(s, reach_measure_describe(i)->key, statistics, error));
     if (!json_object_size(statistics))
-        return DATA_ERROR(error, "%s: it has none of the columns of 'reach kinematics'",
+        return DATA_ERROR(error,
+                          "%s: it has none of the columns of 'reach kinematics' or 'reach assess'",
                           s->trials.table.path);
     const size_t summary_rows = s->trials.table.summary_rows + s->separate.table.summary_rows;
     return print_report(call,

@@ -1,1 +1,1 @@
-command_sources += files('agree.c', 'arms.c', 'correlate.c', 'kinematics.c', 'measures.c')
+command_sources += files('agree.c', 'arms.c', 'correlate.c', 'kinematics.c')

@@ -30,8 +30,6 @@ const output_kind confusion_output = {"a picture from 'reach eval'", first_line_
 const output_kind trace_output = {"a trace from 'reach bench'", begins_as,
                                   "{\"traceEvents\":\\[{\"name\":\"load\",\"cat\":\"stage\",*"};
 const output_kind flo_output = {"a .flo file", begins_as, "PIEH*"};
-const output_kind measures_output = {"a table from 'reach kinematics'", first_line_is,
-                                     "file,*,hand_marker,*error"};
 const output_kind tracked_output = {"a TRC file from 'reach track' or 'reach triangulate'",
                                     first_line_is, "PathFileType\t4\t(X/Y/Z)\t" MARK_TRACKED ":*"};
 const output_kind simulated_joints_output = {"a TRC file from 'reach simulate'", first_line_is,

@@ -31,8 +31,8 @@ struct output_kind {
 
 extern const output_kind assessment_page_output, movement_page_output, confusion_output,
     trace_output, flo_output, flow_picture_output, model_output, clinical_model_output,
-    untrained_model_output, dump_output, measures_output, tracked_output, overlay_output,
-    simulated_video_output, simulated_joints_output, new_file_output;
+    untrained_model_output, dump_output, tracked_output, overlay_output, simulated_video_output,
+    simulated_joints_output, new_file_output;
 /* For an option whose command claims the output itself, once it knows what that is. */
 extern const output_kind deferred_output;
 

@@ -1,9 +1,9 @@
-/* Scores each row of a manifest in a worker process, and keeps the results in a journal. */
+/* Assesses each row of a manifest in a worker process, and keeps the results in a journal. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../outputs/outputs.h"
+#include "../video/assess.h"
 #include "copies.h"
 #include "digest.h"
 #include "journal.h"
@@ -22,7 +22,9 @@ typedef struct batch {
     table manifest;
     bool has_video_files;
     size_t kept[MAX_COLUMNS], kept_count; /* the manifest's columns that the output repeats */
-    reach_model *model;
+    reach_selection selection;
+    reach_model *model; /* may be NULL */
+    tidy tidy;
     digest settings; /* of all that a result comes from, but for its video */
     journal journal;
     json_t *columns; /* from `result_columns` */
@@ -30,6 +32,10 @@ typedef struct batch {
     size_t count, resumed, withheld, failed;
     const char *system_fault; /* a row's error, if the computer was at fault in any */
 } batch;
+
+static const reach_model_info *model_info(const batch *b) {
+    return b->model ? reach_model_describe(b->model) : NULL;
+}
 
 static size_t row_of(const batch *b, size_t job) {
     return b->shard.number - 1 + job * b->shard.count;
@@ -52,6 +58,8 @@ static reach_status digest_settings(const invocation *call, digest *d, reach_err
         if (!counts || !value)
             continue;
         digest_add_text(d, spec->name);
+        if (spec->writes) /* only that it is asked for */
+            continue;
         if (spec->value && !strcmp(spec->value, "FILE"))
             TRY(digest_add_file(d, call->context, value, error));
         else
@@ -77,12 +85,18 @@ static reach_status assess(const batch *b, reach_context *context, const char *p
     reach_source *source;
     reach_result result;
     TRY(open_source(&call, path, &source, error));
-    const reach_assess_options options = {.model = b->model};
+    const reach_assess_options options = {.model = b->model, .selection = b->selection};
     const reach_status status = reach_assess_source(context, source, &options, &result, error);
     reach_source_close(source);
     TRY(status);
-    *cells = result_cells(&result);
+    json_t *report = result_json(&result, b->model);
     reach_result_free(context, &result);
+    *cells = result_cells(report, b->columns);
+    if (!b->tidy.series.path)
+        json_object_del(json_object_get(report, "motion"), "speed");
+    if (b->tidy.series.path || b->tidy.repetitions.path)
+        json_object_set(*cells, "report", report);
+    json_decref(report);
     return *cells ? REACH_OK : OUT_OF_MEMORY(error);
 }
 
@@ -136,7 +150,8 @@ static reach_status score_rows(batch *b, reach_error *error) {
     const reach_context *context = b->call->context;
     const size_t threads = reach_context_threads(context);
     size_t processes = threads < MAX_PROCESSES ? threads : MAX_PROCESSES;
-    if (b->count < processes || reach_model_run_bytes(context, b->model) > SMALL_RUN_BYTES)
+    if (b->count < processes ||
+        (b->model && reach_model_run_bytes(context, b->model) > SMALL_RUN_BYTES))
         processes = 1;
     if (b->has_video_files) /* once, and not in each worker */
         load_media();
@@ -176,28 +191,33 @@ static void print_table(FILE *stream, const void *contents) {
 }
 
 static void print_text(const json_t *report) {
-    printf("Scored %.0f of %.0f videos", number_at(report, "scored"), number_at(report, "rows"));
+    const bool scores = text_at(report, "provenance");
+    printf("%s %.0f of %.0f videos", scores ? "Scored" : "Measured",
+           number_at(report, "rows") - number_at(report, "failed"), number_at(report, "rows"));
     if (number_at(report, "resumed") > 0)
         printf(", %.0f of them in an earlier run", number_at(report, "resumed"));
     putchar('\n');
     print_summary_rows(report);
-    print_provenance(report);
-    if (number_at(report, "withheld") > 0)
+    if (scores)
+        print_provenance(report);
+    if (scores && number_at(report, "withheld") > 0)
         printf("Scores withheld: %.0f\n", number_at(report, "withheld"));
     if (text_at(report, "first_error"))
-        printf("The column 'error' says why %.0f have no score. The first: %s\n",
-               number_at(report, "failed"), printable(text_at(report, "first_error")).message);
+        printf("The column 'error' says why %.0f have no %s. The first: %s\n",
+               number_at(report, "failed"), scores ? "score" : "measures",
+               printable(text_at(report, "first_error")).message);
 }
 
 static reach_status report(const batch *b, reach_error *error) {
     const char *first_error = NULL;
     for (size_t job = 0; job < b->count && !first_error; job++)
         first_error = text_at(b->cells[job], "error");
-    json_t *made = json_pack("{s:i, s:i, s:i, s:i, s:i, s:s?, s:i}", "rows", (int)b->count,
-                             "scored", (int)(b->count - b->failed), "resumed", (int)b->resumed,
-                             "failed", (int)b->failed, "withheld", (int)b->withheld, "first_error",
-                             first_error, "summary_rows", (int)b->manifest.summary_rows);
-    json_object_update_new(made, provenance_json(reach_model_describe(b->model)));
+    json_t *made =
+        json_pack("{s:i, s:i, s:i, s:i, s:i, s:s?, s:i}", "rows", (int)b->count, "scored",
+                  b->model ? (int)(b->count - b->failed) : 0, "resumed", (int)b->resumed, "failed",
+                  (int)b->failed, "withheld", (int)b->withheld, "first_error", first_error,
+                  "summary_rows", (int)b->manifest.summary_rows);
+    json_object_update_new(made, provenance_json(model_info(b)));
     return print_report(b->call, made, print_text, error);
 }
 
@@ -224,6 +244,8 @@ static reach_status load_model(batch *b, reach_error *error) {
     const char *path = option(b->call, "model");
     digest after;
     TRY(digest_settings(b->call, &b->settings, error));
+    if (!path)
+        return REACH_OK;
     TRY(load_scoring_model(b->call->context, path, &b->model, error));
     TRY(digest_settings(b->call, &after, error));
     return strcmp(b->settings.text, after.text)
@@ -234,7 +256,7 @@ static reach_status load_model(batch *b, reach_error *error) {
 /* A table of scores may serve as a manifest, and gets new results. */
 static reach_status choose_columns(batch *b, reach_error *error) {
     const table *t = &b->manifest;
-    if (!(b->columns = result_columns(reach_model_describe(b->model))))
+    if (!(b->columns = result_columns(model_info(b))))
         return OUT_OF_MEMORY(error);
     for (size_t column = 0; column < table_columns(t); column++)
         if (!is_result(t, column))
@@ -254,6 +276,47 @@ static reach_status choose_columns(batch *b, reach_error *error) {
     return REACH_OK;
 }
 
+/* The manifest's cells that the output repeats: of a job's row, or of the header. */
+static json_t *kept_cells(const batch *b, const size_t *job) {
+    json_t *cells = json_array();
+    for (size_t i = 0; i < b->kept_count; i++)
+        json_array_append_new(
+            cells, json_string(job ? table_text(&b->manifest, row_of(b, *job), b->kept[i])
+                                   : table_heading(&b->manifest, b->kept[i])));
+    return cells;
+}
+
+static reach_status open_tidy(batch *b, reach_error *error) {
+    json_t *leading = kept_cells(b, NULL);
+    const reach_status status =
+        tidy_open(b->call, REACH_FROM_FLOW, b->selection.task, leading, &b->tidy, error);
+    json_decref(leading);
+    return status;
+}
+
+static reach_status save_tidy(batch *b, reach_error *error) {
+    for (size_t job = 0; job < b->count && (b->tidy.repetitions.path || b->tidy.series.path);
+         job++) {
+        const json_t *report = json_object_get(b->cells[job], "report");
+        const json_t *speed = json_object_get(measures_in(report), "speed"),
+                     *values = json_object_get(speed, "heights_s");
+        reach_motion motion = {.speed = calloc(json_array_size(values) + 1, sizeof(double)),
+                               .first_s = number_at(speed, "first_s"),
+                               .rate_hz = number_at(speed, "rate_hz"),
+                               .count = json_array_size(values)};
+        if (!motion.speed)
+            return OUT_OF_MEMORY(error);
+        for (size_t i = 0; i < motion.count; i++)
+            motion.speed[i] = json_number_value(json_array_get(values, i));
+        const time_series over_time = series_of_motion(&motion);
+        json_t *names = kept_cells(b, &job);
+        tidy_add(&b->tidy, names, report ? report : b->cells[job], &over_time);
+        json_decref(names);
+        free(motion.speed);
+    }
+    return tidy_save(&b->tidy, error);
+}
+
 static reach_status give_results(const batch *b, reach_error *error) {
     const char *output = option(b->call, "output");
     if (!b->journal.file) /* a pipe, perhaps standard output, which then gets no report */
@@ -269,12 +332,15 @@ static reach_status run_batch(batch *b, reach_error *error) {
     TRY(option_shard(b->call, &b->shard, error));
     TRY(option_positive(b->call, "rate", &(double){0}, error));
     TRY(option_positive(b->call, "timeout", &b->timeout_s, error));
+    TRY(option_selection(b->call, &b->selection, error));
     TRY(open_context(b->call, error));
     TRY(read_manifest(b, error));
     TRY(journal_open(option(b->call, "output"), &b->journal, error));
     TRY(load_model(b, error));
     TRY(choose_columns(b, error));
+    TRY(open_tidy(b, error));
     TRY(score_rows(b, error));
+    TRY(save_tidy(b, error));
     TRY(give_results(b, error));
     return b->system_fault ? FAIL(error, REACH_ERROR_SYSTEM,
                                   "%s; the same command resumes from there", b->system_fault)
@@ -289,6 +355,7 @@ static reach_status run(invocation *call, reach_error *error) {
     for (size_t job = 0; b.cells && job < b.count; job++)
         json_decref(b.cells[job]);
     free(b.cells);
+    tidy_close(&b.tidy);
     json_decref(b.columns);
     reach_model_destroy(b.model);
     table_free(&b.manifest);
@@ -297,16 +364,18 @@ static reach_status run(invocation *call, reach_error *error) {
 
 const command batch_command = {
     .name = "batch",
-    .summary = "Score every video in a manifest; run it again to resume",
-    .usage = "MANIFEST --model FILE -o SCORES.csv",
+    .summary = "Measure and score every video in a manifest; run it again to resume",
+    .usage = "MANIFEST [--model FILE] -o SCORES.csv",
     .example = "study/manifest.csv --model model.safetensors -o scores.csv",
     .least_operands = 1,
     .most_operands = 1,
     .options =
         {
-            OPTION_MODEL,
-            OPTION_OUTPUT("FILE", "the manifest's columns, with the scores added",
+            {"model", "FILE", "a model file, from 'reach convert' (default: no scores)", 'm'},
+            OPTION_OUTPUT("FILE", "the manifest's columns, with the results added",
                           &deferred_output),
+            OPTIONS_SELECTION,
+            OPTIONS_TIDY,
             {"shard", "I/N", "only every Nth row, from row I on; 0/N is N/N"},
             {"timeout", "SECONDS", "without progress, after which a video fails (default: 60)"},
             OPTION_RATE,

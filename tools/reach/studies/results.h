@@ -2,13 +2,13 @@
 #ifndef REACH_CLI_RESULTS_H
 #define REACH_CLI_RESULTS_H
 
-#include "../tables/table.h"
+#include "../measures/measures.h"
 
 /* An object with a key for each column, in order. Its value is the cell of a row that has none of
- * its own. NULL if memory runs out. */
+ * its own. `model` may be NULL. NULL if memory runs out. */
 json_t *result_columns(const reach_model_info *model);
-/* One row's own cells, by column. */
-json_t *result_cells(const reach_result *result);
+/* One row's own cells, by column, from the report of `assess`. */
+json_t *result_cells(const json_t *report, const json_t *columns);
 
 /* Whether `reach batch` wrote the table, in any release and with any model. */
 bool has_results(const table *t);

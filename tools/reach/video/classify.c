@@ -43,7 +43,7 @@ static reach_status classify(const invocation *call, classification *c, reach_er
     size_t top = 5;
     TRY(option_whole(call, "top", 1, INT32_MAX, &top, error));
     TRY(open_source(call, call->operands[0], &c->source, error));
-    TRY(reach_model_load(call->context, option(call, "model"), &c->model, error));
+    TRY(load_any_model(call->context, option(call, "model"), &c->model, error));
     const reach_model_info *info = reach_model_describe(c->model);
     reach_clip_settings clip = info->clip;
     TRY(option_clips(call, &clip, error));

@@ -1,14 +1,18 @@
-/* The report of `reach assess --report`. */
+/* What only a video's report has: the score, and the frames. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "../html.h"
-#include "../outputs/outputs.h"
 #include "assess.h"
 
 enum { PICTURES = 8 };
 
-static void write_score(FILE *out, const json_t *report) {
+void write_score(FILE *out, const trial_result *t) {
+    const json_t *report = t->report;
+    const char *reason = text_at(measures_in(report), "reason");
+    if (reason && !json_equal(json_object_get(report, "withheld"),
+                              json_object_get(measures_in(report), "reason")))
+        fprintf(out, "<p>%s</p>\n", reason);
     if (text_at(report, "withheld")) {
         fprintf(out, "<p>%s</p>\n",
                 text_at(report, "provenance") ? text_at(report, "withheld") : NO_MODEL);
@@ -27,23 +31,6 @@ static void write_score(FILE *out, const json_t *report) {
     write_escaped(out, text_at(report, "trained_on"));
     fprintf(out, ". Provenance: %s. %s</p>\n", text_at(report, "provenance"),
             text_at(report, "caution") ? text_at(report, "caution") : "");
-}
-
-static void write_motion(FILE *out, const json_t *motion) {
-    fputs("<h2>Motion <small>" MOTION_CAVEAT "</small></h2>\n", out);
-    if (text_at(motion, "reason")) {
-        fprintf(out, "<p>%s</p>\n", text_at(motion, "reason"));
-        return;
-    }
-    fputs("<table>\n", out);
-    write_measures(out, motion, "<tr><th>", "<td>", "\n");
-    fputs("</table>\n", out);
-    const json_t *speed = json_object_get(motion, "speed");
-    write_plot(out,
-               &(plot){"The limb's speed over time", "Frame heights a second",
-                       json_object_get(speed, "heights_s"), json_object_get(motion, "peak_times_s"),
-                       number_at(speed, "first_s"), number_at(speed, "rate_hz"),
-                       number_at(motion, "start_s"), number_at(motion, "duration_s")});
 }
 
 static reach_status write_picture(FILE *out, const reach_image *picture, const char *alt,
@@ -66,51 +53,45 @@ static reach_status write_picture(FILE *out, const reach_image *picture, const c
 }
 
 /* Turns one step of the network's inputs back into two pictures. */
-static reach_status write_figure(FILE *out, const page *p, size_t step, const reach_image *picture,
-                                 float *flow, reach_error *error) {
-    const size_t pixels = picture->width * picture->height, channel = p->clip->frames * pixels;
-    const float *rgb = reach_tensors_find(p->inputs, "input.rgb")->data + step * pixels;
-    const float *motion = reach_tensors_find(p->inputs, "input.flow")->data + step * pixels;
+static reach_status write_figure(FILE *out, const assessed *a, size_t step,
+                                 const reach_image *picture, float *flow, reach_error *error) {
+    const reach_result *r = &a->result;
+    const size_t pixels = picture->width * picture->height, channel = r->clip.frames * pixels;
+    const float *rgb = reach_tensors_find(r->inputs, "input.rgb")->data + step * pixels;
+    const float *motion = reach_tensors_find(r->inputs, "input.flow")->data + step * pixels;
     for (size_t i = 0; i < 3 * pixels; i++)
         picture->pixels[i] = (uint8_t)lrint(
-            255 * (rgb[i % 3 * channel + i / 3] * p->clip->std[i % 3] + p->clip->mean[i % 3]));
+            255 * (rgb[i % 3 * channel + i / 3] * r->clip.std[i % 3] + r->clip.mean[i % 3]));
     for (size_t i = 0; i < 2 * pixels; i++)
-        flow[i] = (float)(motion[i % 2 * channel + i / 2] * p->clip->flow_bound);
+        flow[i] = (float)(motion[i % 2 * channel + i / 2] * r->clip.flow_bound);
     fputs("<figure>", out);
     TRY(write_picture(out, picture, "A frame", error));
     reach_flow_paint(flow, picture);
     TRY(write_picture(out, picture, "Its flow", error));
-    const double *times_s = p->source->times_s;
-    const size_t shown = (2 * step + 1) * p->source->frame_count / (2 * p->clip->frames);
+    const double *times_s = a->source->times_s;
+    const size_t shown = r->first_frame + reach_clip_frame_index(&r->clip, times_s + r->first_frame,
+                                                                 r->frame_count, step);
     fprintf(out, "<small>%.2f s</small></figure>\n", times_s[shown] - times_s[0]);
     return REACH_OK;
 }
 
-static reach_status write_strip(FILE *out, const page *p, reach_error *error) {
-    const size_t size = p->clip->size, frames = p->clip->frames,
+reach_status write_strip(FILE *out, const trial_result *t, reach_error *error) {
+    const assessed *a = t->own;
+    const size_t size = a->result.clip.size, frames = a->result.clip.frames,
                  count = frames < PICTURES ? frames : PICTURES;
     const reach_image picture = {malloc(3 * size * size), size, size, 0};
     float *flow = malloc(2 * size * size * sizeof *flow);
     reach_status status = picture.pixels && flow ? REACH_OK : OUT_OF_MEMORY(error);
     fprintf(out,
-            "<h2>Frames and flow <small>as %s them; hue is direction, and white is "
-            "still</small></h2>\n<div class=\"strip\">\n",
-            text_at(p->report, "withheld") ? "a network would see" : "the network saw");
+            "<p><small>As %s them%s. Hue is direction, and white is still.</small></p>\n"
+            "<div class=\"strip\">\n",
+            a->result.withheld ? "a network would see" : "the network saw",
+            a->result.motion.repetitions.measured > 1 ? ", in the first reach that is measured"
+                                                      : "");
     for (size_t i = 0; status == REACH_OK && i < count; i++)
-        status = write_figure(out, p, (2 * i + 1) * frames / (2 * count), &picture, flow, error);
+        status = write_figure(out, a, (2 * i + 1) * frames / (2 * count), &picture, flow, error);
     fputs("</div>\n", out);
     free(picture.pixels);
     free(flow);
     return status;
-}
-
-static reach_status write_body(FILE *out, const void *contents, reach_error *error) {
-    const page *p = contents;
-    write_score(out, p->report);
-    write_motion(out, json_object_get(p->report, "motion"));
-    return write_strip(out, p, error);
-}
-
-reach_status save_page(const page *p, const char *path, reach_error *error) {
-    return save_html(path, MARK_ASSESSMENT_PAGE, p->source->name, write_body, p, error);
 }

@@ -16,7 +16,7 @@ from .command import Refusal, reach, report, scratch
 from .data import Cache, Clips, digest, stamp
 from .loop import Trainer
 from .network import Assessor, OneStream
-from .options import network_config, parse
+from .options import cutting, network_config, parse
 from .outputs import STATE, RunFolder, as_private_as, claim, file_digest
 from .provenance import describe
 
@@ -79,8 +79,9 @@ def fit(options: argparse.Namespace, study: Any, backbone: str | None) -> tuple[
         # The trained model gets the same settings, so it will see the same inputs.
         start = weights.convert(network, config, "nothing", "untrained", folder / MODEL)
         features = (backbone, options.streams) if options.frozen else None
-        recipe = digest(reach("--version"), start["settings"], features)
-        cache = Cache(options.cache or output / "cache", folder / MODEL, options.frozen, recipe)
+        recipe = digest(reach("--version"), start["settings"], features, cutting(options))
+        home = options.cache or output / "cache"
+        cache = Cache(home, folder / MODEL, options.frozen, cutting(options), recipe)
         cache.fill([row["video"] for row in train_rows + test_rows])
 
     streams = list(weights.streams_of(network))
@@ -93,11 +94,11 @@ def fit(options: argparse.Namespace, study: Any, backbone: str | None) -> tuple[
     return network, config
 
 
-def evaluate(model: Path, run: RunFolder) -> None:
+def evaluate(model: Path, run: RunFolder, cut: list[str]) -> None:
     """A video in which nothing moves gets no score, which is no reason to stop."""
     with scratch(run.path) as folder:
         scoring = ("batch", run.path / "test.csv", "--model", model, "-o", folder / "scores.csv")
-        found = report(*scoring, accepted=(0, 1))
+        found = report(*scoring, *cut, accepted=(0, 1))
         scores = run.publish(folder / "scores.csv")
     print(f"Scored {found['scored']} of the {found['rows']} held-out videos in {scores}")
     if found["failed"]:
@@ -112,6 +113,8 @@ def train(options: argparse.Namespace, run: RunFolder) -> None:
             "split", options.manifest, "-o", folder, "--test", options.test, "--seed", options.seed
         )
         trained_on, provenance = describe(options, study)
+        if cutting(options):  # it is shown with every score, to whoever may have left it out
+            trained_on += f"; assess with {' '.join(cutting(options))}"
         videos = [Path(row["video"]) for side in ("train", "test") for row in study[side]["videos"]]
         with as_private_as([options.manifest, *videos, *filter(None, [options.backbone])]):
             settings = start_run(options, study, folder, run)
@@ -121,7 +124,7 @@ def train(options: argparse.Namespace, run: RunFolder) -> None:
             model = run.publish(folder / MODEL)
             print(f"\nWrote {model}, whose output agrees with PyTorch within {error:.1e}")
             print(f"Provenance: {provenance}", flush=True)
-            evaluate(model, run)
+            evaluate(model, run, cutting(options))
 
 
 def main() -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.utils.data import Dataset
@@ -38,6 +39,7 @@ class Cache:
     folder: Path
     model: Path
     frozen: bool
+    cutting: list[str]  # options of `reach preprocess`
     recipe: str  # a digest of all that the files depend on, but the video
 
     def path(self, video: str) -> Path:
@@ -46,11 +48,11 @@ class Cache:
     def compute(self, video: str, threads: int) -> None:
         options = ("--model", self.model, "--threads", threads)
         if not self.frozen:
-            reach("preprocess", video, *options, "-o", self.path(video))
+            reach("preprocess", video, *options, *self.cutting, "-o", self.path(video))
             return
         with scratch(self.folder) as temporary:
             inputs, dump = temporary / "inputs", temporary / "dump"
-            reach("preprocess", video, *options, "-o", inputs)
+            reach("preprocess", video, *options, *self.cutting, "-o", inputs)
             reach("dump", inputs, *options, "--tap", "*.backbone", "-o", dump)
             features = {
                 f"input.{name.removesuffix('.backbone')}": value.mean((3, 4), keepdim=True)
@@ -100,11 +102,24 @@ def augment(inputs: Inputs) -> Inputs:
     return changed
 
 
+def count_samples(path: Path, stream: str) -> int:
+    with safe_open(path, "pt") as file:
+        count: int = file.get_slice(f"input.{stream}").get_shape()[0]
+    return count
+
+
 class Clips(Dataset[tuple[Inputs, int]]):
+    """Each repetition in a video is a sample, with the video's label."""
+
     def __init__(
         self, rows: list[dict[str, Any]], cache: Cache, streams: list[str], augments: bool = False
     ) -> None:
-        self.items = [(cache.path(row["video"]), row["label"]) for row in rows]
+        files = [(cache.path(row["video"]), row["label"]) for row in rows]
+        self.items = [
+            (path, sample, label)
+            for path, label in files
+            for sample in range(count_samples(path, streams[0]))
+        ]
         self.streams = streams
         self.augments = augments
 
@@ -112,7 +127,7 @@ class Clips(Dataset[tuple[Inputs, int]]):
         return len(self.items)
 
     def __getitem__(self, index: int) -> tuple[Inputs, int]:
-        path, label = self.items[index]
-        tensors = load_file(path)
-        inputs = {name: tensors[f"input.{name}"][0] for name in self.streams}
+        path, sample, label = self.items[index]
+        with safe_open(path, "pt") as file:
+            inputs = {name: file.get_slice(f"input.{name}")[sample] for name in self.streams}
         return augment(inputs) if self.augments else inputs, label

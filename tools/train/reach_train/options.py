@@ -71,6 +71,10 @@ def parse() -> argparse.Namespace:
     add("--seed", type=int, default=0)
     add("--cache", type=Path, metavar="FOLDER", help="for the inputs (default: in the output)")
 
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--task", choices=("reach", "drink"), help="as for 'reach assess' (default: reach)")
+    add("--whole", action="store_true", help="train on whole videos, not on each reach in them")
+
     network = parser.add_argument_group("the network")
     add = network.add_mutually_exclusive_group(required=True).add_argument
     add("--backbone", type=Path, metavar="FILE", help="Hara's ResNet-50, as r3d50_K_200ep.pth")
@@ -100,6 +104,11 @@ def parse() -> argparse.Namespace:
     if options.frozen and (options.from_scratch or options.augment):
         parser.error("--frozen needs --backbone, and cannot augment features")
     return options
+
+
+def cutting(options: argparse.Namespace) -> list[str]:
+    """The options that make `reach` cut a video as this run does."""
+    return ["--whole"] if options.whole else ["--task", options.task] if options.task else []
 
 
 def network_config(options: argparse.Namespace) -> Config:

@@ -88,7 +88,7 @@ def verify(network: nn.Module, model: Path, video: str) -> float:
     """Has `reach verify` compare the model file with PyTorch, and returns the output's error."""
     with scratch(model.parent) as temporary:
         dump = temporary / "dump"
-        reach("preprocess", video, "--model", model, "-o", dump)
+        reach("preprocess", video, "--whole", "--model", model, "-o", dump)
         tensors = load_file(dump)
         inputs = {name: tensors[f"input.{name}"].clone() for name in streams_of(network)}
         write_dump(network, dump, taps=TAPS, **inputs)
