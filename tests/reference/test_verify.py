@@ -91,26 +91,18 @@ class Verify(Comparison):
         kept = ("input.rgb", "input.flow", "mixer")
         dump = {name if name in kept else f"my.{name}": x for name, x in self.dump.items()}
         found = self.verify(dump, status=1)
-        self.assertEqual((found["passed"], found["output_compared"]), (False, False))
+        self.assertEqual((found["passed"], found["output"]), (False, None))
         self.assertEqual(found["modules_compared"], 1)
         self.assertGreaterEqual(found["modules"], len(self.modules))
         said = self.reach("verify", "-m", "model", "changed", status=1)
         self.assertIn("output was not compared", said)
         self.assertNotIn("pass", said)
-        self.assertTrue(self.verify(dump, "--rename", "^my=")["output_compared"])
+        self.assertEqual(self.verify(dump, "--rename", "^my=")["output"], "output")
 
-    def test_the_last_module_is_the_output_only_if_the_user_says_so(self):
-        # As version 0.1 dumped it, whatever the network did after its classifier.
+    def test_the_last_module_stands_for_a_missing_output(self):
         dump = {name: x for name, x in self.dump.items() if name != "output"}
-        found = self.verify(dump, status=1)
-        self.assertEqual((found["first_failure"], found["last_module"]), ("output", "classifier"))
-        self.assertTrue(all(tap["passed"] for tap in found["taps"].values()))
-        said = self.reach("verify", "-m", "model", "changed", status=1)
-        self.assertIn("--rename '^classifier=output'", said)
-        self.assertNotIn("pass", said)
-        self.assertTrue(self.verify(dump, "--rename", "^classifier=output")["passed"])
-        wrong = dump | {"classifier": dump["classifier"][:, ::-1].copy()}
-        self.verify(wrong, "--rename", "^classifier=output", status=1)
+        self.assertEqual(self.verify(dump)["output"], "classifier")
+        self.assertIn("is not checked", self.reach("verify", "-m", "model", "changed"))
 
     def test_the_figures_are_numpys(self):
         name = "rgb.backbone.layer2"
@@ -152,8 +144,9 @@ class Verify(Comparison):
         inputs = {name: x for name, x in self.dump.items() if name.startswith("input.")}
         mine = inputs | {"module.head": self.dump["classifier"]}
         self.assertEqual(self.verify(self.dump | mine)["unknown"], ["head"])
-        renamed = self.verify(mine, "--rename", "head=classifier", status=1)
-        self.assertEqual(list(renamed["taps"]), ["classifier"])
+        self.assertEqual(
+            list(self.verify(mine, "--rename", "head=classifier")["taps"]), ["classifier"]
+        )
         self.refuses(
             ["verify", "-m", "model", "changed"], "changed: ", "nothing to compare", "head"
         )

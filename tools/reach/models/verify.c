@@ -30,8 +30,7 @@ typedef struct verification {
     reach_tensors *file, *dump; /* the second has the model's names */
     tap_session session;
     size_t modules;
-    bool has_output;
-    const char *last_module; /* whose result the model returns, if the dump has it */
+    const char *output; /* the tap that holds the network's output, if any does */
     const precision *precision;
     check *checks;
     isolation *isolations; /* NULL unless some tap needed a closer look */
@@ -45,8 +44,7 @@ static bool is_known(const tap_session *s, const char *name) {
     return !strcmp(name, "input.rgb") || !strcmp(name, "input.flow");
 }
 
-/* Keeps the taps that the dump has. The last module cannot stand for the output, since the dumped
- * network may have changed its result. */
+/* Keeps the taps that the dump has. */
 static reach_status match_taps(verification *v, reach_error *error) {
     tap_session *s = &v->session;
     v->modules = reach_graph_module_count(s->graph);
@@ -59,10 +57,8 @@ static reach_status match_taps(verification *v, reach_error *error) {
         if (!reference)
             continue;
         t.reference = reach_shape_equal(t.shape, reference->shape) ? reference : NULL;
-        if (!strcmp(t.name, REACH_DUMP_OUTPUT))
-            v->has_output = true;
-        else if (t.value.id == reach_graph_output_value(s->graph, 0).id)
-            v->last_module = t.name;
+        if (t.value.id == reach_graph_output_value(s->graph, 0).id)
+            v->output = t.name;
         v->checks[kept].reference = reference;
         s->taps[kept++] = t;
     }
@@ -204,17 +200,17 @@ static reach_status report(invocation *call, const verification *v, reach_error 
         if (!first_failure && !passes(&v->checks[i]))
             first_failure = s->taps[i].name;
     }
-    if (!first_failure && !v->has_output)
+    if (!first_failure && !v->output)
         first_failure = REACH_DUMP_OUTPUT;
     call->failed = first_failure;
+    const size_t compared = s->count - (reach_tensors_find(v->dump, REACH_DUMP_OUTPUT) != NULL);
     return print_report(call,
-                        json_pack("{s:b, s:s?, s:b, s:s?, s:I, s:I, s:s, s:b, s:o, s:O, s:I}",
-                                  "passed", !call->failed, "first_failure", first_failure,
-                                  "output_compared", v->has_output, "last_module", v->last_module,
-                                  "modules", (json_int_t)v->modules, "modules_compared",
-                                  (json_int_t)(s->count - v->has_output), "precision",
-                                  v->precision->name, "isolated", option(call, "isolate") != NULL,
-                                  "taps", taps, "unknown", v->unknown, "passed_over",
+                        json_pack("{s:b, s:s?, s:s?, s:I, s:I, s:s, s:b, s:o, s:O, s:I}", "passed",
+                                  !call->failed, "first_failure", first_failure, "output",
+                                  v->output, "modules", (json_int_t)v->modules, "modules_compared",
+                                  (json_int_t)compared, "precision", v->precision->name, "isolated",
+                                  option(call, "isolate") != NULL, "taps", taps, "unknown",
+                                  v->unknown, "passed_over",
                                   (json_int_t)reach_tensors_origin(v->file).passed_over),
                         print_verification, error);
 }

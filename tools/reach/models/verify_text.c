@@ -57,18 +57,14 @@ static void print_coverage(const json_t *report) {
     if (strcmp(text_at(report, "precision"), "float32") != 0)
         printf("The dump has the precision of %s, which hides smaller faults.\n",
                text_at(report, "precision"));
+    const char *output = text_at(report, "output");
     printf("Compared: %.0f of the model's %.0f modules, %s its output.\n",
            number_at(report, "modules_compared"), number_at(report, "modules"),
-           is_set(report, "output_compared") ? "and" : "but not");
-}
-
-static void explain_missing_output(const char *last_module) {
-    puts("FAIL: the network's output was not compared. Dump it as '" REACH_DUMP_OUTPUT
-         "', as this version's write_dump does.");
-    if (last_module)
-        printf("If the network returns the result of '%s' unchanged, add --rename "
-               "'^%s=" REACH_DUMP_OUTPUT "'.\n",
-               last_module, last_module);
+           output ? "and" : "but not");
+    if (output && strcmp(output, REACH_DUMP_OUTPUT) != 0)
+        printf("The dump has no '" REACH_DUMP_OUTPUT "', so '%s' stood for it: anything that the "
+               "network does after that module is not checked.\n",
+               output);
 }
 
 static void explain_failure(const json_t *t) {
@@ -97,5 +93,6 @@ void print_verification(const json_t *report) {
     if (is_set(report, "passed"))
         printf("%zu of %zu taps pass.\n", passed, passed);
     else
-        explain_missing_output(text_at(report, "last_module"));
+        puts("FAIL: the network's output was not compared. Dump it as '" REACH_DUMP_OUTPUT
+             "', as write_dump does, or map the last module's name with --rename.");
 }
