@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/json.h"
 #include "formats/pickle_json.h"
 
 enum {
@@ -200,18 +201,25 @@ static reach_status set_json(reach_tensors *tensors, const char *key, json_t *va
     return status;
 }
 
-static json_t *config_json(const pickle *p, const object *config) {
-    return config->kind == OBJECT_TEXT
-               ? json_loadb((const char *)config->text.bytes,
-                            min_size(config->text.size, MAX_CONFIG_BYTES), 0, NULL)
-               : reach_pickle_json(p, config);
+/* One that is not JSON is stored as null, and refused where it is needed. */
+static reach_status set_config(checkpoint *c, const object *config, reach_error *error) {
+    json_t *value = NULL;
+    if (config->kind != OBJECT_TEXT)
+        value = reach_pickle_json(&c->pickle, config);
+    else if (reach_parse_json(config->text.bytes, min_size(config->text.size, MAX_CONFIG_BYTES), 0,
+                              "its config", &value, NULL) == REACH_ERROR_MEMORY)
+        return OUT_OF_MEMORY(error);
+    return set_json(c->tensors, "config", value, error);
 }
 
 static reach_status collect_texts(checkpoint *c, const object *saved, const weights_home *home,
                                   reach_error *error) {
     static const char *const texts[] = {"trained_on", "provenance"};
     static const char *const settings[] = {
-        "cfg", "args", "opt", "hparams", "hyper_parameters", "model_config", "model_args"};
+        "cfg", "args", "opt", "hparams", "hyper_parameters", "model_config", "model_args",
+        "model_cfg", "model_kwargs", "params", "settings", "Config",
+        /* The commonest that stand loose beside the weights. */
+        "norm_first", "pre_norm", "activation", "pooling", "mean", "std"};
     const pickle *p = &c->pickle;
     const object *entry;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -226,9 +234,7 @@ static reach_status collect_texts(checkpoint *c, const object *saved, const weig
     if (c->settings)
         TRY(set_json(c->tensors, "other_settings", json_incref(c->settings), error));
     entry = entry_of(p, saved, home, "config");
-    return entry->kind == OBJECT_NONE
-               ? REACH_OK
-               : set_json(c->tensors, "config", config_json(p, entry), error);
+    return entry->kind == OBJECT_NONE ? REACH_OK : set_config(c, entry, error);
 }
 
 static int by_key(const void *a, const void *b) {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/json.h"
 #include "models/foreign.h"
 #include "models/metadata.h"
 
@@ -131,8 +132,10 @@ static json_t *settings_in_use(const reach_model_info *info) {
 static reach_status check_other_settings(const reach_tensors *checkpoint, conversion *c,
                                          reach_error *error) {
     const char *text = reach_tensors_text(checkpoint, "other_settings"), *key;
+    json_t *others = NULL;
+    if (text)
+        TRY(reach_parse_json(text, strlen(text), 0, "other_settings", &others, error));
     json_t *chosen = settings_in_use(&c->info), *rest = json_copy(c->stated), *value;
-    json_t *others = json_loads(text ? text : "{}", 0, NULL);
     json_object_foreach(chosen, key, value) {
         json_object_del(rest, key);
     }

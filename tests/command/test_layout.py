@@ -44,3 +44,14 @@ class Layout(unittest.TestCase):
                         self.assertIn(folder_of(found[0]), allowed(rules, folder))
                     for pattern, users in OUTSIDE.items():
                         self.assertTrue(folder in users or not re.match(pattern, name))
+
+    def test_the_library_names_no_option_and_no_code_reads_a_message(self):
+        for path in [p for top in ("lib", "tools") for p in (ROOT / top).rglob("*.[ch]")]:
+            code = path.read_text()
+            with self.subTest(str(path)):
+                self.assertNotRegex(
+                    code, r"\b(str(n?cmp|str|casestr)|fnmatch)\([^;]*[.>]message\b,"
+                )
+                if folder_of(path).startswith("lib/"):
+                    texts = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', code))
+                    self.assertNotRegex(texts, r"[ \"]--[a-z]|'reach [a-z]")

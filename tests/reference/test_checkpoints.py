@@ -224,6 +224,8 @@ class Checkpoints(Comparison):
             "stack.pre_ln = true": {"config": json.dumps({"stack": [{}, {"pre_ln": True}]})},
             "is_causal = 1": {"config": {"is_causal": True}},
             "channel_order = BGR": {"config": {"channel_order": "BGR"}},
+            "activation = silu": {"activation": "silu"},
+            "model_kwargs.norm_first": {"model_kwargs": {"norm_first": True}},
             "pooling = cls": {"config": {"pooling": "cls"}},
             "image_mean = [0.5": {"config": {"data": {"image_mean": [0.5] * 3}}},
             "class_names": {"config": {"class_names": ["a", "b", "c", None]}},

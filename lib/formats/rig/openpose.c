@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/json.h"
 #include "formats/text.h"
 #include "reach/source.h"
 
@@ -128,12 +129,10 @@ static reach_status parse(const reach_context *context, mapping file, json_t **r
     /* Pose2Sim writes NaN, which is not JSON. An empty list is, and takes no more room. */
     for (char *at = copy; (at = strstr(at, "NaN"));)
         at[0] = '[', at[1] = ' ', at[2] = ']';
-    json_error_t problem;
-    *root = json_loadb(copy, span_length(text), JSON_DECODE_INT_AS_REAL, &problem);
+    const reach_status status =
+        reach_parse_json(copy, span_length(text), JSON_DECODE_INT_AS_REAL, "it", root, error);
     reach_free(context, copy);
-    return *root
-               ? REACH_OK
-               : FAIL(error, REACH_ERROR_DATA, "not JSON: line %d: %s", problem.line, problem.text);
+    return status;
 }
 
 reach_status reach_read_people(const reach_context *context, const char *folder, const char *name,

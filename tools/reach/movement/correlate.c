@@ -33,7 +33,8 @@ typedef struct row_key {
 static name_key file_key(const sheet *s, size_t row) {
     name_key key = key_of(table_text(&s->table, row, s->file), NAME_FILE);
     char *extension = strrchr(key.text, '.');
-    if (extension && extension > key.text && !strcmp(extension, ".trc"))
+    if (extension && extension > key.text &&
+        (!strcmp(extension, ".trc") || !strcmp(extension, ".c3d")))
         *extension = '\0';
     return key;
 }
@@ -88,10 +89,11 @@ static reach_status read_tables(const invocation *call, study *s, reach_error *e
         return read_sheet(call->operands[0], column, none, &s->trials, error);
     }
     s->scores = &s->separate;
-    TRY(read_sheet(call->operands[1], column, (const char *[]){"file", "patient", NULL},
+    TRY(read_sheet(call->operands[1], column, (const char *[]){"file", PATIENT_HEADINGS, NULL},
                    &s->separate, error));
-    const char *const shared[] = {s->separate.file != NO_COLUMN ? "file" : "patient", NULL};
-    TRY(read_sheet(call->operands[0], shared, none, &s->trials, error));
+    const char *const files[] = {"file", NULL}, *const patients[] = {PATIENT_HEADINGS, NULL};
+    TRY(read_sheet(call->operands[0], none, s->separate.file != NO_COLUMN ? files : patients,
+                   &s->trials, error));
     return index_scores(s, error);
 }
 

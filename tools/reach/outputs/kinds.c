@@ -98,8 +98,11 @@ static bool is_model(const reach_tensors *file) {
     return reach_tensors_text(file, "reach_format");
 }
 
+/* A file from before there was a provenance may well be a clinic's. */
 static bool is_not_clinical(const reach_tensors *file) {
-    return is_model(file) && provenance_in(file) != REACH_PROVENANCE_CLINICAL;
+    const reach_provenance provenance = provenance_in(file);
+    return is_model(file) && provenance != REACH_PROVENANCE_CLINICAL &&
+           (provenance != REACH_PROVENANCE_UNKNOWN || reach_tensors_text(file, "provenance"));
 }
 
 static bool is_untrained(const reach_tensors *file) {
@@ -113,8 +116,8 @@ static bool is_dump(const reach_tensors *file) {
 }
 
 const output_kind clinical_model_output = {"a model file", tensors_pass, &(tensor_test){is_model}};
-const output_kind model_output = {"a model file without clinical weights", tensors_pass,
-                                  &(tensor_test){is_not_clinical}};
+const output_kind model_output = {"a model file that is known to be without clinical weights",
+                                  tensors_pass, &(tensor_test){is_not_clinical}};
 const output_kind untrained_model_output = {"a model file of untrained weights", tensors_pass,
                                             &(tensor_test){is_untrained}};
 const output_kind dump_output = {"a dump from 'reach preprocess' or 'reach dump'", tensors_pass,

@@ -46,9 +46,7 @@ reach_status manifest_video(const table *t, size_t row, file_path *path, reach_e
 }
 
 reach_status patient_column(const table *t, size_t *column, reach_error *error) {
-    static const char *const names[] = {
-        "patient", "patient id", "participant", "participant id", "subject", "subject id",
-    };
+    static const char *const names[] = {PATIENT_HEADINGS};
     *column = NO_COLUMN;
     for (size_t i = 0; *column == NO_COLUMN && i < COUNT_OF(names); i++)
         TRY(table_only_column(t, names[i], column, error));

@@ -4,6 +4,9 @@
 
 #include "../tables/table.h"
 
+#define PATIENT_HEADINGS \
+    "patient", "patient id", "participant", "participant id", "subject", "subject id"
+
 enum { NO_SCORE = -1, SCALE_CLASSES = REACH_BEST_SCORE + 1 };
 
 #define OPTION_CLASSES \
