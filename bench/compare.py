@@ -239,6 +239,7 @@ class Contest:
             "1080p.mp4", "-ss", self.options.start, "-t", 5, "-i", self.video, *coding
         )
         ours = [REACH, "assess", video, "--model", case / "model.safetensors", "--json"]
+        ours.append("--whole")  # as the peers take it
         job = "Five seconds of 1080p H.264 to a score"
         reports = self.processes(job, "OpenCV and OpenVINO", ours, [*PEER, "assess", case, video])
         # OpenCV's resizing filter is another, so the inputs differ a little.
