@@ -49,7 +49,7 @@ size_t reach_top_of(const double *values, range within) {
 static double walk_out(const speed_curve *curve, range core, size_t at, ptrdiff_t step,
                        double level, double low) {
     const double *speed = curve->speed;
-    for (; !is_edge(curve, at, step); at += step) {
+    for (; speed[at] > level && !is_edge(curve, at, step); at += step) {
         const size_t next = at + step;
         if (speed[next] <= level)
             return (double)at + (curve->ends_between_samples ? (double)step * (speed[at] - level) /

@@ -41,7 +41,10 @@ class Batch(CommandTest):
         return cls.report("batch", manifest, "-m", "model", "-o", output, *options, status=status)
 
     def test_a_row_holds_what_assess_gives(self):
-        columns = "video label patient score p0 p1 p2 p3 trained_on provenance withheld error"
+        columns = "video label patient score p0 p1 p2 p3 trained_on provenance measured_repetitions"
+        columns += (
+            " duration_s speed_peaks peak_speed_heights_s time_to_peak_s sparc withheld error"
+        )
         self.assertEqual((len(self.plain), " ".join(self.plain[0])), (COUNT, columns))
         row = self.plain[2]
         alone = self.report("assess", f"study/{row['video']}", "-m", "model")

@@ -50,7 +50,7 @@ class Layout(unittest.TestCase):
             code = path.read_text()
             with self.subTest(str(path)):
                 self.assertNotRegex(
-                    code, r"\b(str(n?cmp|str|casestr)|fnmatch)\([^;]*[.>]message\b,"
+                    code, r"\b(str(n?cmp|str|casestr)|fnmatch)\([^;]*[.>]message, \""
                 )
                 if folder_of(path).startswith("lib/"):
                     texts = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', code))

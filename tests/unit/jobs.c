@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { WIDTH = 64, HEIGHT = 48, FRAMES = 10, PATCH = 14 };
+enum { WIDTH = 64, HEIGHT = 48, FRAMES = 12, PATCH = 14 };
 
 static reach_image frames[FRAMES];
 
@@ -16,7 +16,9 @@ void write_job_files(void) {
     const reach_image patch = texture(PATCH, PATCH, 50, 90);
     for (size_t i = 0; i < FRAMES; i++) {
         frames[i] = texture(WIDTH, HEIGHT, 0, 0);
-        const size_t left = lrint(16 - 6 * cos(M_PI * (double)i / (FRAMES - 1)));
+        const double part =
+            fmin(fmax(((double)i - 1) / (FRAMES - 3), 0), 1); /* a rest at each end */
+        const size_t left = lrint(16 - 6 * cos(M_PI * part));
         for (size_t y = 0; y < PATCH; y++)
             memcpy(frames[i].pixels + 3 * ((y + 16) * WIDTH + left), patch.pixels + 3 * y * PATCH,
                    (size_t)3 * PATCH);
@@ -54,12 +56,13 @@ reach_status assess_video(reach_context *host, reach_error *problem) {
     reach_result result = {0};
     reach_status status = reach_model_load(host, "model", &model, problem);
     if (status == REACH_OK)
-        status = reach_source_open_folder(host, "video", 15, &source, problem);
+        status = reach_source_open_folder(host, "video", 30, &source, problem);
     if (status == REACH_OK)
         status =
             reach_assess_source(host, source, &(reach_assess_options){model}, &result, problem);
     if (status == REACH_OK) {
-        ck_assert_ptr_null(result.withheld); /* or the measures and the network would go untried */
+        /* Otherwise the measures and the network would go untried. */
+        ck_assert_msg(!result.withheld, "%s", result.withheld);
         status = assess_frames(host, model, 0, &result.assessment, problem);
     }
     reach_result_free(host, &result);

@@ -60,5 +60,6 @@ void print_manual(void) {
     }
     puts(".SH ENVIRONMENT\n.TP\n.B REACH_ISA\nForces avx512, avx2, neon or c.\n"
          ".SH EXIT STATUS\n"
-         "0 for success; 1 if a comparison or some rows failed; 2 for bad usage or input; 3 if the computer lacks memory, threads or a library.");
+         "0 for success; 1 if a comparison or some rows failed; 2 for bad usage or input; 3 if the "
+         "computer lacks memory, threads or a library.");
 }
