@@ -28,7 +28,7 @@ if check.found()
     'context', 'conv', 'layers', 'graph', 'formats', 'flow', 'clip', 'model', 'motion', 'callbacks',
     'sharing', 'process',
   ]
-    test(name, unit, env: {'CK_RUN_CASE': name}, suite: 'unit', is_parallel: false, timeout: 900)
+    test(name, unit, env: {'CK_RUN_CASE': name}, suite: 'unit', timeout: 900)
   endforeach
 
   localedef = find_program('localedef', required: false)
@@ -97,7 +97,7 @@ foreach suite, possible : suites
       env: environment,
       depends: have_media ? [reach_command, bert, media] : reach_command,
       suite: suite,
-      is_parallel: false, # two processes whose threads spin slow each other down
+      is_parallel: name != 'system', # which crowds the machine on purpose
       timeout: 900,
     )
   endforeach

@@ -242,9 +242,23 @@ reach_status reach_meter_push(reach_meter *meter, const reach_image *frame, doub
     return place.pixels ? reach_image_resize(meter->context, frame, &place, error) : REACH_OK;
 }
 
+/* Frames that repeat the last one to the end were no fault of the camera's: the limb is still. */
+static bool take_last_repeats(reach_meter *m) {
+    const double from_s = m->followers[0].last_s,
+                 step_s = (m->newest_s - m->first_s - from_s) / (double)m->repeats;
+    bool taken = true;
+    for (size_t i = 0; taken && i < m->repeats; i++)
+        taken = take_step(m, &(step_plan){.from_s = from_s + (double)i * step_s,
+                                          .to_s = from_s + (double)(i + 1) * step_s});
+    m->repeats = 0;
+    return taken;
+}
+
 reach_status reach_meter_finish(reach_meter *meter, reach_motion *motion, reach_error *error) {
     *motion = (reach_motion){REACH_MOTION_UNCLEAR};
     TRY(reach_meter_flush(meter, meter->context, error));
+    if (meter->repeats && !take_last_repeats(meter))
+        return OUT_OF_MEMORY(error);
     return reach_measure_traces(meter->context, meter->traces, meter->trace_count, meter->height,
                                 meter->selection.task, motion, error);
 }
