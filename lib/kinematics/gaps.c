@@ -47,3 +47,26 @@ reach_status reach_refuse_gap(const reach_arm *arm, joint_gap gap, reach_error *
                 trc->first_s + (double)frames.first / trc->rate_hz,
                 in_file ? ", where its value is held or jumps" : "", REACH_MAX_GAP_S);
 }
+
+/* The whole arm shifts a little at once, while the hand rests or turns. A swap leaves some joint
+ * as it was, and across dropped frames the hand keeps on its way. */
+static bool is_join(const arm_paths *paths, size_t frame) {
+    const double max_shift_m = 0.15, slow_m_s = 0.1, abrupt = 3;
+    for (size_t joint = 0; joint < REACH_JOINTS; joint++) {
+        const reach_point *p = paths->joints[joint] + frame;
+        const double shift_m = distance(p[-1], p[0]),
+                     beside_m = fmax(distance(p[-2], p[-1]), distance(p[0], p[1]));
+        if (!(shift_m < max_shift_m && shift_m > abrupt * beside_m))
+            return false;
+    }
+    const reach_point *hand = paths->joints[REACH_HAND] + frame;
+    const reach_point before = minus(hand[-1], hand[-2]), after = minus(hand[1], hand[0]);
+    return dot(before, after) < 0 || fmin(norm(before), norm(after)) * paths->rate_hz < slow_m_s;
+}
+
+size_t reach_find_join(const arm_paths *paths, size_t from) {
+    for (size_t i = from + 2; i + 1 < paths->count; i++)
+        if (is_join(paths, i))
+            return i;
+    return paths->count;
+}

@@ -15,4 +15,8 @@ joint_gap reach_find_gap(const arm_paths *paths, range moving, range around, dou
 
 reach_status reach_refuse_gap(const reach_arm *arm, joint_gap gap, reach_error *error);
 
+/* Where the next trial starts after frame `from`, in unfiltered paths of several that were joined
+ * into one file; their count if none does. */
+size_t reach_find_join(const arm_paths *paths, size_t from);
+
 #endif

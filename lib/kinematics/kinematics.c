@@ -12,6 +12,8 @@
 
 /* A hand that keeps within this of its place is at rest: breathing moves it nearly as far. */
 static const double least_extent_m = 0.02;
+/* No tracker's noise is taken to go further than the first, and no fidget than the second. */
+static const double max_wander_m = 0.06, sure_extent_m = 0.08;
 static const double noisy_part = 0.015; /* of the top speed: a noise that is worth taking out */
 /* Of the other hand's way, that which makes it doubtful which arm is meant. */
 static const double rival_part = 0.75;
@@ -31,6 +33,14 @@ typedef struct job {
     reach_kinematics *result;
 } job;
 
+static reach_trc borrow_frames(const reach_trc *trc, size_t first, size_t end) {
+    reach_trc span = *trc;
+    span.first_s += (double)first / trc->rate_hz;
+    span.frame_count = end - first;
+    span.points = trc_point(trc, first, 0);
+    return span;
+}
+
 /* Gives a TRC that borrows the frames in the span. */
 static reach_status select_frames(const reach_trc *trc, reach_selection selection, reach_trc *span,
                                   reach_error *error) {
@@ -44,10 +54,20 @@ static reach_status select_frames(const reach_trc *trc, reach_selection selectio
         return FAIL(error, REACH_ERROR_DATA,
                     "the span has under three frames; the recording runs from %.2f to %.2f s",
                     trc->first_s, trc->first_s + (double)(trc->frame_count - 1) / trc->rate_hz);
-    *span = *trc;
-    span->first_s += (double)first / trc->rate_hz;
-    span->frame_count = end - first;
-    span->points = trc_point(trc, first, 0);
+    *span = borrow_frames(trc, first, end);
+    return REACH_OK;
+}
+
+/* Trial by trial, since the shift from one to the next is no marker's fault. */
+static reach_status check_speeds(const job *j, const arm_paths *raw, reach_error *error) {
+    for (size_t first = 0, end; first < raw->count; first = end) {
+        end = reach_find_join(raw, first);
+        const reach_trc trial = borrow_frames(&j->trc, first, end);
+        reach_arm arm = j->arm;
+        arm.trc = &trial;
+        for (size_t i = 0; i < REACH_JOINTS; i++)
+            TRY(reach_check_joint_speed(&arm, i, raw->joints[i] + first, error));
+    }
     return REACH_OK;
 }
 
@@ -60,10 +80,9 @@ static reach_status load_paths(job *j, reach_error *error) {
                                j->trc.rate_hz, &j->paths[f], error));
     for (size_t i = 0; i < REACH_LANDMARKS; i++)
         TRY(reach_arm_path(j->context, &j->arm, i, raw->joints[i], error));
-    for (size_t i = 0; i < REACH_JOINTS; i++) {
-        TRY(reach_check_joint_speed(&j->arm, i, raw->joints[i], error));
+    TRY(check_speeds(j, raw, error));
+    for (size_t i = 0; i < REACH_JOINTS; i++)
         memcpy(j->paths[TIMED].joints[i], raw->joints[i], count * sizeof(reach_point));
-    }
     j->position_noise_m = reach_position_noise(raw->joints[REACH_HAND], count, j->work);
     arm_paths *coarse = &j->paths[COARSE];
     memcpy(coarse->joints[REACH_HAND], raw->joints[REACH_HAND], count * sizeof(reach_point));
@@ -121,6 +140,13 @@ static void denoise(const job *j) {
         reach_denoise_speed((filtered_hand){&j->paths[DETAILED], j->settings[DETAILED].cutoff_hz},
                             (filtered_hand){&j->paths[COARSE], PATH_CUTOFF_HZ}, j->position_noise_m,
                             speed);
+}
+
+static double resting_extent_m(const job *j) {
+    const arm_paths *coarse = &j->paths[COARSE];
+    const double wander_m =
+        reach_wander(coarse->joints[REACH_HAND], coarse->count, coarse->rate_hz, j->work);
+    return fmax(least_extent_m + 3 * j->position_noise_m, fmin(wander_m, max_wander_m));
 }
 
 static speed_curve curve_of(const job *j, size_t filter, double *speed) {
@@ -183,7 +209,8 @@ static reach_status measure(job *j, reach_task task, reach_error *error) {
                  .count = count,
                  .rate_hz = k->rate_hz,
                  .noise = speed_noise(j, COARSE),
-                 .least_extent = least_extent_m + 3 * j->position_noise_m},
+                 .least_extent = resting_extent_m(j),
+                 .sure_extent = sure_extent_m},
         .timed = curve_of(j, TIMED, k->series[REACH_SERIES_PAPER_HAND_SPEED]),
         .detailed = curve_of(j, DETAILED, k->series[REACH_SERIES_HAND_SPEED]),
         .top_speed = REACH_PEAK_SPEED_M_S,

@@ -17,6 +17,18 @@ double reach_position_noise(const reach_point *path, size_t count, double *work)
     return fmax(reach_quantile(work, count - 4, 0.25) / (sqrt(70) * length_lower_quartile), 0);
 }
 
+/* Such noise forgets its place within the lag. The quietest tenth of its steps are then about 1.1
+ * SD long, and its farthest points lie under 7 SD apart. */
+double reach_wander(const reach_point *path, size_t count, double rate_hz, double *work) {
+    const double lag_s = 0.5, least_s = 3, steps_across = 6;
+    if ((double)count < least_s * rate_hz)
+        return 0;
+    const size_t lag = (size_t)ceil(lag_s * rate_hz);
+    for (size_t i = lag; i < count; i++)
+        work[i - lag] = distance(path[i], path[i - lag]);
+    return fmax(steps_across * reach_quantile(work, count - lag, 0.1), 0);
+}
+
 /* Of a second-order Butterworth filter that is used twice. A cutoff of 0 passes nothing. */
 static double gain_at(double omega, double rate_hz, double cutoff_hz) {
     return cutoff_hz < rate_hz / 2

@@ -8,7 +8,11 @@
  * for a value a point. */
 double reach_position_noise(const reach_point *path, size_t count, double *work);
 
-/* The mean speed that this noise gives a marker at rest, after the filter. */
+/* How far noise that is as smooth as a movement, such as a pose estimator's, may carry a marker at
+ * rest. 0 if the path is too short to tell. `work` has room for a value a point. */
+double reach_wander(const reach_point *path, size_t count, double rate_hz, double *work);
+
+/* The mean speed that white noise gives a marker at rest, after the filter. */
 double reach_speed_noise(double position_noise, double rate_hz, double cutoff_hz);
 
 typedef struct filtered_hand {

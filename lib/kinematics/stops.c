@@ -5,6 +5,9 @@
 /* A step is a peak of the speed that stands out by this part of the top speed. It runs down to this
  * part of its own. */
 static const double least_dip = 0.03, step_end = 0.15;
+/* Or by a speed that crosses the whole path in this time, so that an arm that drops back does not
+ * hide its slow way out. */
+static const double slowest_s = 15;
 /* Of the whole path's size: steps that keep the hand this near are only a stirring within a stop.
  */
 static const double least_step = 0.02;
@@ -75,7 +78,8 @@ reach_status reach_find_stops(reach_context *context, const hand_path *path, sto
                        (double)max_size(after - before, 1);
         }
         const range all = {0, count};
-        const double dip = fmax(least_dip * speed[reach_top_of(speed, all)], 2 * path->noise);
+        const double top = speed[reach_top_of(speed, all)];
+        const double dip = fmax(fmin(least_dip * top, size_of(path) / slowest_s), 2 * path->noise);
         ready = list_stops(context, path, speed, peaks, reach_find_peaks(speed, all, dip, peaks),
                            stops);
     }

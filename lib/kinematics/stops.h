@@ -17,6 +17,7 @@ typedef struct hand_path {
     double noise;        /* its typical speed at rest */
     double least_extent; /* a hand that stays this near its place is at rest */
     bool drifts;         /* it is a sum of velocities, so a return may seem to fall well short */
+    double sure_extent;  /* a reach this long is no fidget, however long the others; 0 if unknown */
 } hand_path;
 
 typedef struct stop {

@@ -8,6 +8,7 @@ from files import arm_names, write_trc
 from harness import CommandTest
 from measures import measure
 from reaches import REST, Way, draw_case, minimum_jerk
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 NAMES, RATE = arm_names("right")[:3], 60
@@ -90,6 +91,42 @@ class Finding(Measuring):
         path = write_trc("a.trc", NAMES, Way().wait(4).arm(RATE) + noise, RATE)
         for options in ([], ["--whole"]):
             self.refuses(["kinematics", path, *options], "a.trc", "does not move")
+
+    def test_noise_as_smooth_as_a_pose_estimators_is_no_movement(self):
+        noise = gaussian_filter1d(np.random.default_rng(0).normal(size=(721, 3, 3)), 4, axis=0)
+        noise *= 0.008 / noise.std()
+        path = write_trc("a.trc", NAMES, Way().wait(12).arm(RATE) + noise, RATE)
+        self.refuses(["kinematics", path], "does not move")
+        self.assertEqual(len(self.durations(reaches(3).wait(0.5).arm(RATE) + noise)), 3)
+
+    def test_only_the_way_out_is_the_reach(self):
+        back = Way().wait(1).move(FAR, 1).wait(1).move(0.3 * REST + 0.7 * FAR, 0.6).wait(4)
+        lap = Way(REST + np.array([-0.05, -0.15, 0])).wait(1).move(REST, 1).wait(2)
+        for way in (back.move(REST, 1).wait(1), reaches(1, lap)):
+            np.testing.assert_allclose(self.durations(way), [0.9], atol=0.05)
+
+    def test_a_recording_that_starts_in_mid_movement_takes_no_return_for_a_reach(self):
+        way = Way().wait(1)
+        for _ in range(4):
+            way.move(FAR, 1).wait(0.5).move(REST, 2).wait(1)
+        for from_s in (1.5, 3.05):
+            np.testing.assert_allclose(self.durations(way, "--from", from_s), [0.9] * 3, atol=0.05)
+
+    def test_a_larger_or_faster_movement_hides_no_reach(self):
+        way = Way().wait(1)
+        for target in [REST + np.array([0.1, 0, 0])] * 3 + [np.array([0.08, 1.25, 0.1])]:
+            way.move(target, 1).wait(0.5).move(REST, 1).wait(1)
+        self.assertEqual(len(self.durations(way)), 4)
+        drops = Way().wait(1).move(FAR, 20).wait(0.5).move(REST, 0.4).wait(1)
+        np.testing.assert_allclose(self.durations(drops), [17.7], atol=0.3)
+
+    def test_joined_trials_may_shift_the_whole_arm_but_not_one_marker(self):
+        trial = reaches(1).arm(RATE)
+        joined = np.concatenate([trial, trial + np.array([0, 0, 0.05])])
+        joined += np.random.default_rng(0).normal(0, 1e-4, joined.shape)
+        np.testing.assert_allclose(self.durations(joined), [0.9] * 2, atol=0.05)
+        joined[-30:, 2, 2] += 0.06
+        self.refuses(["kinematics", write_trc("a.trc", NAMES, joined, RATE)], "jumps", "8.53 s")
 
     def test_a_reach_that_is_cut_off_or_lost_has_no_figures(self):
         arm = reaches(3).arm(RATE)[: int(8.5 * RATE)]
