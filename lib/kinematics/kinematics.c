@@ -26,7 +26,7 @@ typedef struct job {
     reach_arm arm;
     reach_movement_settings settings[FILTERS];
     arm_paths paths[FILTERS];
-    double position_noise_m;
+    double position_noise_m, max_noise_m_s;
     double *work;
     size_t *peaks;
     joint_gap first_gap; /* that spoils a repetition */
@@ -142,6 +142,17 @@ static void denoise(const job *j) {
                             speed);
 }
 
+/* A tracker's noise shakes the shoulder too. What a resting hand has far beyond that is a tremor,
+ * whose peaks are movement units. */
+static double max_noise_m_s(const job *j) {
+    const double hand_over_shoulder = 4;
+    const arm_paths *detailed = &j->paths[DETAILED];
+    for (size_t i = 0; i < detailed->count; i++)
+        j->work[i] = reach_speed_at(detailed, REACH_SHOULDER, i);
+    return fmax(speed_noise(j, DETAILED),
+                hand_over_shoulder * reach_quantile(j->work, detailed->count, 0.25));
+}
+
 static double resting_extent_m(const job *j) {
     const arm_paths *coarse = &j->paths[COARSE];
     const double wander_m =
@@ -177,8 +188,10 @@ static void complete(const recording *r, const measured_spans *spans, reach_repe
         j->first_gap = gap;
     if (rep->withheld)
         return;
-    const measured_arm arm = {&j->arm,      &j->paths[TIMED], &j->paths[DETAILED],
-                              &r->detailed, j->work,          j->peaks};
+    speed_curve speed = r->detailed;
+    speed.noise = fmin(speed.noise, j->max_noise_m_s);
+    const measured_arm arm = {&j->arm, &j->paths[TIMED], &j->paths[DETAILED],
+                              &speed,  j->work,          j->peaks};
     reach_add_arm_measures(&arm, spans, rep->measures);
     const extent *extents[] = {&spans->timed, &spans->detailed};
     reach_interval *intervals[] = {&j->result->paper, &j->result->current};
@@ -204,6 +217,7 @@ static reach_status measure(job *j, reach_task task, reach_error *error) {
     TRY(load_paths(j, error));
     fill_series(j);
     denoise(j);
+    j->max_noise_m_s = max_noise_m_s(j);
     const recording r = {
         .path = {.points = j->paths[COARSE].joints[REACH_HAND],
                  .count = count,

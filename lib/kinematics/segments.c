@@ -203,7 +203,7 @@ static segment segment_of(const survey *s, const excursion *e) {
     segment made = {.whole = travel(s, e->first, e->last), .reach = travel(s, e->first, far)};
     if (e->returns)
         made.back = travel(s, find_return(s, e, far), e->last);
-    made.has_drink = s->task == REACH_TASK_DRINK &&
+    made.has_drink = s->task == REACH_TASK_DRINK && (e->returns || s->path->drifts) &&
                      reach_find_drink(s->path, s->stops + e->first, e->last - e->first + 1, &made);
     return made;
 }

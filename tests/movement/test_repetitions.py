@@ -7,7 +7,7 @@ import numpy as np
 from files import arm_names, write_trc
 from harness import CommandTest
 from measures import measure
-from reaches import REST, Way, draw_case, minimum_jerk
+from reaches import REST, Way, arm_for, draw_case, minimum_jerk
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
@@ -99,6 +99,11 @@ class Finding(Measuring):
         self.refuses(["kinematics", path], "does not move")
         self.assertEqual(len(self.durations(reaches(3).wait(0.5).arm(RATE) + noise)), 3)
 
+    def test_a_tremor_that_goes_on_at_rest_is_not_taken_for_noise(self):
+        wrist = reaches(1).arm(RATE)[:, 2]
+        wrist[:, 0] += 0.01 * np.sin(2 * np.pi * 4 * np.arange(len(wrist)) / RATE)
+        self.assertIn(self.measure(arm_for(wrist))["movement_units"], (3, 4))
+
     def test_only_the_way_out_is_the_reach(self):
         back = Way().wait(1).move(FAR, 1).wait(1).move(0.3 * REST + 0.7 * FAR, 0.6).wait(4)
         lap = Way(REST + np.array([-0.05, -0.15, 0])).wait(1).move(REST, 1).wait(2)
@@ -170,6 +175,9 @@ class Finding(Measuring):
             ends = [phase["end_s"] - start_s for phase in repetition["phases"]]
             np.testing.assert_allclose(ends, [1.5, 2.5, 3.5, 5, 6], atol=0.15)
         self.assertIn("five phases", self.measure(reaches(1), "--task", "drink")["withheld"])
+        stays = Way().wait(1).move(CUP, 1).wait(0.5).move(MOUTH, 1).wait(1)
+        stays.move((MOUTH + CUP) / 2, 1).wait(0.3).move(CUP, 1).wait(2)
+        self.assertIn("five phases", self.measure(stays, "--task", "drink")["withheld"])
 
 
 class Posture(Measuring):
