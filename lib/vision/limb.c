@@ -233,6 +233,18 @@ void reach_limb_free(const reach_context *context, limb_tracker *tracker) {
     reach_free(context, tracker->ranks);
 }
 
+bool reach_limb_lags(const limb_tracker *tracker, const float shift[2], const float *flow) {
+    float found = 0, expected = 0;
+    for (const limb_point *p = tracker->points; p < tracker->points + cell_count(tracker); p++)
+        if (p->energy > tracker->limb_energy) {
+            const float *own =
+                flow + 2 * ((size_t)p->at[1] * tracker->columns * LIMB_CELL + (size_t)p->at[0]);
+            found += own[0] * shift[0] + own[1] * shift[1];
+            expected += shift[0] * shift[0] + shift[1] * shift[1];
+        }
+    return found < expected / 2;
+}
+
 void reach_limb_guess(const limb_tracker *tracker, const float shift[2], float *flow) {
     for (size_t y = 0; y < tracker->rows * LIMB_CELL; y++) {
         const limb_point *row = tracker->points + y / LIMB_CELL * tracker->columns;

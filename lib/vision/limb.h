@@ -46,6 +46,8 @@ bool reach_limb_start(const reach_context *context, size_t columns, size_t rows,
                       limb_tracker *tracker);
 void reach_limb_free(const reach_context *context, limb_tracker *tracker);
 
+/* Whether a flow moves the limb by less than half of `shift`. */
+bool reach_limb_lags(const limb_tracker *tracker, const float shift[2], const float *flow);
 /* A flow in which the limb moves by `shift` from where it now is, and all else stays. */
 void reach_limb_guess(const limb_tracker *tracker, const float shift[2], float *flow);
 

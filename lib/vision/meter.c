@@ -16,8 +16,9 @@ enum { PIXELS = 160 * 120, LEAST_SIDE = 30 };
 enum { MAX_PAIRS = METER_BATCH + METER_BATCH / (TRACE_RATIO - 1) + TRACES };
 static const double least_step_s = 0.8 / 30;
 static const tvl1_effort effort = {.warps = 3, .settled_px = 0.01};
-/* Across lost frames, or at a low rate, a limb can go further than the flow finds unaided. */
-static const double far_px = 3;
+/* Across lost frames, or at a low rate, a limb can go further than the flow finds unaided, and a
+ * very fast one may do so between any two frames. */
+static const double far_px = 3, fast_px = 6;
 /* No limb stops within a frame, so a frame that changes this little of what the last one did is a
  * repeat. A limb that does stop loses nothing by a few still steps being taken as one. */
 static const double repeat_part = 0.02, least_change = 0.5;
@@ -168,18 +169,20 @@ static bool is_long(const step_plan *plan) {
     return plan->trace == 0 && plan->to_s - plan->from_s > LONG_STEP_S;
 }
 
-/* Computes a long step's flow again, from where the limb would be if it kept its velocity. */
+/* Computes a far step's flow again, from where the limb would be if it kept its velocity. */
 static reach_status follow_far(reach_meter *m, const step_plan *plan, reach_context *watched,
                                reach_error *error) {
     const limb_trace *finest = m->traces;
     const float elapsed_s = (float)(plan->to_s - plan->from_s);
-    if (!is_long(plan) || !plan->pair.flow || !finest->samples.count)
+    if (plan->trace || !plan->pair.flow || !finest->samples.count)
         return REACH_OK;
     const float *velocity = finest->samples.items[finest->samples.count - 1].velocity;
     const float shift[2] = {velocity[0] * elapsed_s, velocity[1] * elapsed_s};
-    if (hypotf(shift[0], shift[1]) < far_px)
+    const limb_tracker *tracker = &m->followers[0].tracker;
+    if (hypotf(shift[0], shift[1]) < (is_long(plan) ? far_px : fast_px) ||
+        !(is_long(plan) || reach_limb_lags(tracker, shift, plan->pair.flow)))
         return REACH_OK;
-    reach_limb_guess(&m->followers[0].tracker, shift, plan->pair.flow);
+    reach_limb_guess(tracker, shift, plan->pair.flow);
     tvl1_effort guided = effort;
     guided.guessed = true;
     return reach_flow_with(watched, guided, &plan->pair, 1, error);

@@ -53,6 +53,11 @@ class Cameras(CommandTest):
                 for key in ("duration_s", "peak_speed_heights_s", "sparc"):
                     self.assertAlmostEqual(found[key] / wanted[key], 1, delta=0.1, msg=key)
 
+    def test_a_limb_that_goes_further_in_a_frame_than_flow_finds(self):
+        found = self.report("assess", film("fast.mp4", [(0.2, 0.7, 90)], 1.1))["motion"]
+        self.assertEqual(found["speed_peaks"], 1)
+        self.assertAlmostEqual(found["peak_speed_heights_s"], 1.875 * 0.75 / 0.7, delta=0.15)
+
     def test_too_few_frames_or_half_a_reach_give_no_figure_and_no_score(self):
         for video, words in (
             (film("slow.mp4", [(0.5, 1.2, 40)], 2.4, rate=5), "too few frames"),

@@ -56,7 +56,7 @@ WRITERS = [
     Writer("batch study.csv --output", "scores", "other.mp4"),
     Writer("batch study.csv -o /dev/null --repetitions", "a study's repetitions", "other.mp4"),
     Writer("batch study.csv -o /dev/null --series", "a study's series", "other.mp4"),
-    Writer("eval scores.csv --picture", "confusion", "scores.csv"),
+    Writer("eval scores.csv --picture", "confusion", "scores.csv", name="out.svg"),
     Writer(f"{TRACK} --output", "tracked", "trial/cam02.mp4"),
     Writer(f"{TRACK} --output /dev/null --overlay", "overlay", "trial/cam01.mp4"),
     Writer(
@@ -150,7 +150,7 @@ class Outputs(CommandTest):
             (command, option)
             for command in re.findall(r"^  (\w+) ", self.reach("--help"), re.M)
             for option in re.findall(
-                r"(--[\w-]+) (?:FILE|FOLDER|PATH|PAGE|MODEL|DUMP|VIDEO|\S+\.\w+)\b",
+                r"(--[\w-]+) (?:FILE|FOLDER|PATH|PAGE|MODEL|DUMP|VIDEO|BACKUP|\S+\.\w+)\b",
                 self.reach(command, "--help").split("\n\n")[2],
             )
             if option not in INPUTS
@@ -172,8 +172,9 @@ class Outputs(CommandTest):
                             self.succeeds(arguments)
                         self.assertNotEqual(target.stat().st_ino, before)
                     else:
-                        self.refuses(arguments, target.name)
-                        self.assertEqual(target.read_bytes(), content)
+                        done = self.launch(*arguments)
+                        self.assertEqual((done.returncode, target.read_bytes()), (2, content))
+                        self.assertIn(target.name, done.stderr)
             with self.subTest(writer.line, onto="a read-only file"):
                 arguments, target = self.prepare(writer, files[writer.kind], 0o444)
                 self.refuses(arguments, target.name, "read-only")
