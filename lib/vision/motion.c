@@ -168,8 +168,9 @@ static reach_status measure(reach_context *context, candidate *c, const limb_tra
         points[i] = plus(at, times(0.5, step));
         at = plus(at, step);
     }
+    /* The trace has been judged to move, and its stops lie within its range. */
     const recording r = {
-        .path = {points, s->count, s->rate_hz, c->curve.noise, least_range_px / height,
+        .path = {points, s->count, s->rate_hz, c->curve.noise, least_range_px / 2 / height,
                  .drifts = true},
         .timed = c->curve,
         .detailed = c->curve,
