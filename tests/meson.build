@@ -85,6 +85,8 @@ suites = {
   'movement': have_reference,
   'trained': have_reference and get_option('trained'),
 }
+# These put many clips through code that quicker tests cover too, and take minutes under sanitizers.
+accuracy_tests = ['bundled', 'motion', 'public', 'training']
 # Each test_NAME.py is a test, so that none can be left out by mistake.
 list_tests = 'import glob, sys; print(*sorted(glob.glob(sys.argv[1] + "/test_*.py")), sep="\\n")'
 foreach suite, possible : suites
@@ -96,7 +98,7 @@ foreach suite, possible : suites
       workdir: here / suite,
       env: environment,
       depends: have_media ? [reach_command, bert, media] : reach_command,
-      suite: suite,
+      suite: [suite] + (name in accuracy_tests ? ['accuracy'] : []),
       is_parallel: name != 'system', # which crowds the machine on purpose
       timeout: 900,
     )
