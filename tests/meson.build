@@ -86,7 +86,7 @@ suites = {
   'trained': have_reference and get_option('trained'),
 }
 # These put many clips through code that quicker tests cover too, and take minutes under sanitizers.
-accuracy_tests = ['bundled', 'motion', 'public', 'training']
+accuracy_tests = ['bundled', 'motion', 'network', 'phones', 'public', 'training']
 # Each test_NAME.py is a test, so that none can be left out by mistake.
 list_tests = 'import glob, sys; print(*sorted(glob.glob(sys.argv[1] + "/test_*.py")), sep="\\n")'
 foreach suite, possible : suites
