@@ -42,7 +42,7 @@ class Arms(CommandTest):
         paths = list(DATA.glob("idrink/*.trc"))
         self.assertEqual(len(paths), 2)
         for path in paths:
-            report = self.report("kinematics", path, "--side", "left")
+            report = self.report("kinematics", path, "--whole", "--side", "left")
             for key, value in measure(read_arm(path, "left"), 60).items():
                 np.testing.assert_allclose(report[key], value, 1e-4, err_msg=key)
 

@@ -28,7 +28,8 @@ class Desk(Comparison):
         with torch.no_grad():
             logits = network(inputs["input.rgb"], inputs["input.flow"])[0].numpy()
         self.assertLess(
-            error(self.report("assess", VIDEO, "--model", "model")["logits"], logits), TOLERANCE
+            error(self.report("assess", VIDEO, "--whole", "--model", "model")["logits"], logits),
+            TOLERANCE,
         )
 
     def test_flow_agrees_with_opencv(self):

@@ -15,7 +15,7 @@ class Recordings(CommandTest):
     def test_motion_capture_of_stroke_survivors(self):
         paths = sorted(DATA.glob("ulimb/*.trc"))
         self.assertEqual(len(paths), 59)
-        for path, report in zip(paths, self.report("kinematics", *paths), strict=True):
+        for path, report in zip(paths, self.report("kinematics", "--whole", *paths), strict=True):
             markers, rate = read_trc(path)
             arm = np.stack([markers[name] for name in ("Shoulder", "Elbow", "Wrist")], 1)
             for key, value in measure(arm, rate).items():
@@ -26,7 +26,7 @@ class Recordings(CommandTest):
     def test_both_arms_and_the_trunk(self):
         for pattern, max_spikes, landmarks in (
             ("opencap/*.trc", 0, {"trunk": None, "pelvis": "LHip+RHip"}),
-            ("idrink/*394.trc", 9, {"head": "Nose", "pelvis": "LHip+RHip"}),  # RElbow flickers
+            ("idrink/*394.trc", 0, {"head": "Nose", "pelvis": "LHip+RHip"}),
             ("idrink/*butterworth.trc", 0, {"pelvis": "LHip+RHip"}),
             ("pose2sim/pose-3d/*100.trc", 5, {"trunk": "Neck", "head": "Head"}),
             ("pose2sim/pose-3d/*butterworth.trc", 0, {"trunk": "Neck"}),
@@ -35,7 +35,9 @@ class Recordings(CommandTest):
             self.assertTrue(paths, pattern)
             for path in paths:
                 for side, other in (("left", "RShoulder"), ("right", "LShoulder")):
-                    report = self.report("kinematics", path, "--side", side)
+                    if "idrink" in pattern and side == "right":
+                        continue  # it rests, and test_ulimb sees it refused
+                    report = self.report("kinematics", path, "--whole", "--side", side)
                     self.assertLessEqual(report["interpolated_frames"], max_spikes, path)
                     for key, names in (landmarks | {"other_shoulder": other}).items():
                         self.assertEqual(report["markers"][key], names, path)
