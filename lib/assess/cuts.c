@@ -1,6 +1,7 @@
 #include "assess/cuts.h"
 
 #include "kinematics/repetitions.h"
+#include "vision/clip.h"
 #include "vision/read.h"
 #include "vision/replay.h"
 
@@ -10,14 +11,8 @@ static const double margin_part = 0.2, filled_part = 0.5;
 
 /* How many of the source's frames are before that time, counted from the first. */
 static size_t frames_before(const reach_source *source, double time_s) {
-    range r = {0, source->frame_count};
-    while (r.count) {
-        const size_t half = r.count / 2;
-        r = source->times_s[r.first + half] - source->times_s[0] < time_s
-                ? (range){r.first + half + 1, r.count - half - 1}
-                : (range){r.first, half};
-    }
-    return r.first;
+    return reach_first_from(source->times_s, (range){0, source->frame_count},
+                            source->times_s[0] + time_s);
 }
 
 static range frames_between(const reach_source *source, double from_s, double to_s) {

@@ -10,8 +10,7 @@
 
 static const double slack_s = 1e-3; /* some containers round times to the millisecond */
 
-/* The first frame of `frames` whose time is at least `time_s`, or the end. */
-static size_t first_from(const double *times_s, range frames, double time_s) {
+size_t reach_first_from(const double *times_s, range frames, double time_s) {
     while (frames.count) {
         const size_t half = frames.count / 2, middle = frames.first + half;
         frames = times_s[middle] < time_s ? (range){middle + 1, frames.count - half - 1}
@@ -22,11 +21,11 @@ static size_t first_from(const double *times_s, range frames, double time_s) {
 
 /* The earliest of the frames that are nearest. */
 static size_t nearest(const double *times_s, range frames, double time_s) {
-    const size_t after = first_from(times_s, frames, time_s);
+    const size_t after = reach_first_from(times_s, frames, time_s);
     if (after == frames.first || (after < frames.first + frames.count &&
                                   times_s[after] - time_s < time_s - times_s[after - 1]))
         return after;
-    return first_from(times_s, frames, times_s[after - 1]);
+    return reach_first_from(times_s, frames, times_s[after - 1]);
 }
 
 /* Whether each frame is within half an interval of where an even spacing would put it. */
@@ -39,7 +38,7 @@ static bool is_steady(const double *times_s, size_t count) {
 }
 
 static size_t on_screen(const double *times_s, size_t count, double elapsed_s) {
-    return first_from(times_s, (range){1, count - 1}, times_s[0] + elapsed_s + slack_s) - 1;
+    return reach_first_from(times_s, (range){1, count - 1}, times_s[0] + elapsed_s + slack_s) - 1;
 }
 
 /* The last frame lasts as long as the one before it, unless that one was held. At a steady rate,
@@ -78,13 +77,13 @@ size_t reach_clip_frame_index(const reach_clip_settings *settings, const double 
 static void pick_frames(reach_clip *clip, const double *times_s) {
     const size_t count = clip->frame_count;
     const double interval_s = clip->settings.flow_interval_s, end_s = times_s[count - 1];
-    const range all = {0, count}, before_end = {0, first_from(times_s, all, end_s)};
+    const range all = {0, count}, before_end = {0, reach_first_from(times_s, all, end_s)};
     const size_t last_start = nearest(times_s, before_end, end_s - interval_s);
     const bool steady = is_steady(times_s, count);
     for (size_t i = 0; i < clip->pick_count; i++) {
         const size_t shown = shown_at(&clip->settings, times_s, count, steady, i);
         const size_t first = min_size(shown, last_start);
-        const size_t later = first_from(times_s, all, nextafter(times_s[first], INFINITY));
+        const size_t later = reach_first_from(times_s, all, nextafter(times_s[first], INFINITY));
         const size_t second =
             nearest(times_s, (range){later, count - later}, times_s[first] + interval_s);
         clip->picks[i] = clip->settings.flow_channels

@@ -30,4 +30,7 @@ reach_status reach_clip_fit(const reach_clip *clip, const reach_image *frame,
 
 reach_status reach_check_times(const double *times_s, size_t count, reach_error *error);
 
+/* The first frame of `frames` whose time is at least `time_s`, or the end. */
+size_t reach_first_from(const double *times_s, range frames, double time_s);
+
 #endif
